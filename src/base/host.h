@@ -1,0 +1,45 @@
+/// The engine lock, and what else the engine asks of the program that hosts it.
+///
+/// One lock guards all arrays, nodes and buffers, and every call into the engine holds it. The host
+/// supplies it: Python's is the GIL, so small operations pay nothing for it. The engine lets go of
+/// it only in this file's functions, to run a large loop or to wait for another thread's.
+#pragma once
+
+#include <string>
+
+#include "base/function_ref.h"
+
+namespace plait {
+
+/// The defaults suit a program that calls the engine from one thread.
+struct Host {
+  /// Releases the engine lock, and returns what `relock` needs.
+  void* (*unlock)() = [] { return static_cast<void*>(nullptr); };
+  void (*relock)(void* token) = [](void*) {};
+
+  /// Throws if the user has asked to stop. It may run any code, the engine's included.
+  void (*check_interrupt)() = [] {};
+
+  /// The place in the user's program that is running now, as "file:line".
+  std::string (*source_line)() = [] { return std::string(); };
+};
+
+Host& host();
+
+/// Runs `work`, which touches nothing that the lock guards, while other threads use the engine.
+void run_unlocked(FunctionRef<void()> work);
+
+/// Throws if the user has asked to stop. Work inside `run_unlocked` that may be abandoned calls
+/// this often, on the thread that started it; it asks the host a few times a second.
+void poll_interrupt();
+
+/// Lets other threads run until `ready()`, which must come true at the end of some `run_unlocked`
+/// or before that thread next releases the lock.
+void wait_until(FunctionRef<bool()> ready);
+
+/// Waits for all unlocked work and starts no more until `resume_unlocked_work`, so that `fork`
+/// copies no array that is half written.
+void pause_unlocked_work();
+void resume_unlocked_work();
+
+}  // namespace plait
