@@ -90,6 +90,7 @@ FITS = [
         target=lambda z: (mp.cos(mp.sqrt(z)) - 1) / z,
         weight=lambda z: z / mp.cos(mp.sqrt(z)),
     ),
+    odd_series("tan", mp.tan, 0.79, (7, 15)),
     odd_series("asin", mp.asin, 0.5, (5, 12)),
     odd_series("atan", mp.atan, 0.5, (5, 12)),
     odd_series("sinh", mp.sinh, 1, (3, 7)),
@@ -161,7 +162,7 @@ def evaluate(coefficients: Sequence[Real], x: Real) -> Real:
 
 
 def solve(fit: Fit, bits: int) -> tuple[list[Real], Real]:
-    """The coefficients at the given precision, and their largest error in units of 2^-bits."""
+    """The coefficients at the given precision, and their largest relative error."""
     low, high = (bits == FLOAT and fit.float_interval) or fit.interval
     angles = [mp.pi * (i + 0.5) / GRID_POINTS for i in range(GRID_POINTS)]
     grid = [low + (high - low) * (1 - mp.cos(angle)) / 2 for angle in angles]
@@ -172,7 +173,7 @@ def solve(fit: Fit, bits: int) -> tuple[list[Real], Real]:
         weight * abs(evaluate(coefficients, x) - target)
         for x, target, weight in zip(grid, targets, weights, strict=True)
     )
-    return coefficients, error * 2**bits
+    return coefficients, error
 
 
 def split(value: Real, widths: Sequence[int]) -> list[Real]:
@@ -207,7 +208,7 @@ def definition(name: str, comment: str, floats: Sequence[Real], doubles: Sequenc
 
 def polynomial_definition(fit: Fit) -> str:
     (floats, float_error), (doubles, double_error) = solve(fit, FLOAT), solve(fit, DOUBLE)
-    comment = f"{fit.formula}, within {float(float_error):.2g} and {float(double_error):.2g} ULP."
+    comment = f"{fit.formula}, within {float(float_error):.1e} and {float(double_error):.1e}."
     return definition(f"{fit.name}_series", comment, floats, doubles)
 
 
@@ -216,7 +217,9 @@ def constant_definitions() -> list[str]:
         # What is left of the precision holds any exponent, that of a subnormal number included.
         return split_at(value, FLOAT - 8), split_at(value, DOUBLE - 11)
 
-    float_logs, double_logs = zip(*(in_two(mp.log(mp.mpf(16) / k)) for k in range(8, 24)))
+    float_logs, double_logs = zip(
+        *(in_two(mp.log(mp.mpf(16) / k)) for k in range(8, 24)), strict=True
+    )
     return [
         definition(
             "ln2_parts", "log(2). The first part times any exponent is exact.", *in_two(mp.ln2)
@@ -252,7 +255,8 @@ def constant_definitions() -> list[str]:
 def main() -> None:
     definitions = [polynomial_definition(fit) for fit in FITS] + constant_definitions()
     HEADER.write_text(
-        "/// Polynomials, lowest power first, and split constants, each for float and for double.\n"
+        "/// Polynomials, lowest power first, with their relative errors, and split constants.\n"
+        "/// Each is given for float and for double.\n"
         "/// Written by tools/fit_polynomials.py, which gives the intervals: edit that instead.\n"
         '#pragma once\n\n#include <array>\n\n#include "ops/math/precision.h"\n\n'
         "namespace plait::simd {\n\n" + "\n".join(definitions) + "\n}  // namespace plait::simd\n"

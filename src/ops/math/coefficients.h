@@ -1,4 +1,5 @@
-/// Polynomials, lowest power first, and split constants, each for float and for double.
+/// Polynomials, lowest power first, with their relative errors, and split constants.
+/// Each is given for float and for double.
 /// Written by tools/fit_polynomials.py, which gives the intervals: edit that instead.
 #pragma once
 
@@ -8,7 +9,7 @@
 
 namespace plait::simd {
 
-/// exp(x) = 1 + x + x^2 P(x), within 0.29 and 0.3 ULP.
+/// exp(x) = 1 + x + x^2 P(x), within 1.7e-08 and 3.3e-17.
 template <class T>
 inline constexpr auto exp_series = by_precision<T>(
     std::array{4.99999970e-01f, 1.66665435e-01f, 4.16672006e-02f, 8.36653821e-03f, 1.38825283e-03f},
@@ -17,7 +18,7 @@ inline constexpr auto exp_series = by_precision<T>(
                2.4801505188937746e-05, 2.7557407506101864e-06, 2.7626073400864040e-07,
                2.5053817270939296e-08});
 
-/// 2^x = 1 + x P(x), within 0.27 and 0.25 ULP.
+/// 2^x = 1 + x P(x), within 1.6e-08 and 2.7e-17.
 template <class T>
 inline constexpr auto exp2_series = by_precision<T>(
     std::array{6.93147182e-01f, 2.40226477e-01f, 5.55033237e-02f, 9.61843692e-03f, 1.33988739e-03f,
@@ -27,7 +28,7 @@ inline constexpr auto exp2_series = by_precision<T>(
                1.5252733493021979e-05, 1.3215435283933465e-06, 1.0178199613129043e-07,
                7.0737829670346495e-09, 4.4347654445445993e-10});
 
-/// log((1 + s) / (1 - s)) = 2 s + s^3 P(s^2), within 0.051 and 0.14 ULP.
+/// log((1 + s) / (1 - s)) = 2 s + s^3 P(s^2), within 3.1e-09 and 1.6e-17.
 template <class T>
 inline constexpr auto log_series = by_precision<T>(
     std::array{6.66669488e-01f, 3.99578273e-01f, 3.03605527e-01f},
@@ -35,7 +36,7 @@ inline constexpr auto log_series = by_precision<T>(
                2.2222138504244715e-01, 1.8186355970313647e-01, 1.5250190403939842e-01,
                1.5368177737115032e-01});
 
-/// log(1 + x) = x - x^2 / 2 + x^3 P(x), within 0.00068 and 0.0016 ULP.
+/// log(1 + x) = x - x^2 / 2 + x^3 P(x), within 4.1e-11 and 1.8e-19.
 template <class T>
 inline constexpr auto log1p_series = by_precision<T>(
     std::array{3.33333105e-01f, -2.49999657e-01f, 2.00384140e-01f, -1.67086095e-01f},
@@ -43,14 +44,14 @@ inline constexpr auto log1p_series = by_precision<T>(
                -1.6666666719831644e-01, 1.4285714392102655e-01, -1.2499926112129083e-01,
                1.1111006415282987e-01, -1.0041866267380120e-01, 9.1374744149740075e-02});
 
-/// sin(x) = x + x^3 P(x^2), within 0.14 and 0.074 ULP.
+/// sin(x) = x + x^3 P(x^2), within 8.4e-09 and 8.2e-18.
 template <class T>
 inline constexpr auto sin_series = by_precision<T>(
     std::array{-1.66666538e-01f, 8.33207089e-03f, -1.95030705e-04f},
     std::array{-1.6666666666666621e-01, 8.3333333333198405e-03, -1.9841269827728812e-04,
                2.7557312965228147e-06, -2.5050643636544293e-08, 1.5890127484733930e-10});
 
-/// cos(x) = 1 + x^2 P(x^2), within 0.044 and 0.047 ULP.
+/// cos(x) = 1 + x^2 P(x^2), within 2.6e-09 and 5.2e-18.
 template <class T>
 inline constexpr auto cos_series = by_precision<T>(
     std::array{-5.00000000e-01f, 4.16666158e-02f, -1.38865097e-03f, 2.43677023e-05f},
@@ -58,7 +59,18 @@ inline constexpr auto cos_series = by_precision<T>(
                2.4801587281277579e-05, -2.7557312394930092e-07, 2.0875491386652210e-09,
                -1.1348840817730404e-11});
 
-/// asin(x) = x + x^3 P(x^2), within 0.1 and 0.14 ULP.
+/// tan(x) = x + x^3 P(x^2), within 4.4e-09 and 1.2e-17.
+template <class T>
+inline constexpr auto tan_series = by_precision<T>(
+    std::array{3.33333522e-01f, 1.33326039e-01f, 5.40668257e-02f, 2.12455168e-02f, 1.09333126e-02f,
+               -3.69992231e-05f, 4.44006640e-03f},
+    std::array{3.3333333333333387e-01, 1.3333333333324224e-01, 5.3968253973511217e-02,
+               2.1869488382657128e-02, 8.8632381921049958e-03, 3.5920980630028132e-03,
+               1.4560655850902608e-03, 5.8876444266216070e-04, 2.4410894080815386e-04,
+               8.2640558195212866e-05, 6.8900000453884971e-05, -2.7763866222270265e-05,
+               5.0420454354870257e-05, -2.5160905498380995e-05, 9.9970919342084041e-06});
+
+/// asin(x) = x + x^3 P(x^2), within 5.9e-09 and 1.6e-17.
 template <class T>
 inline constexpr auto asin_series = by_precision<T>(
     std::array{1.66667521e-01f, 7.49529749e-02f, 4.54703607e-02f, 2.41795778e-02f, 4.21662033e-02f},
@@ -67,7 +79,7 @@ inline constexpr auto asin_series = by_precision<T>(
                1.3885233107922031e-02, 1.2169228549603657e-02, 6.5278977520723813e-03,
                1.9528485783567251e-02, -1.6224607837370914e-02, 3.1912516902098981e-02});
 
-/// atan(x) = x + x^3 P(x^2), within 0.14 and 0.039 ULP.
+/// atan(x) = x + x^3 P(x^2), within 8.2e-09 and 4.3e-18.
 template <class T>
 inline constexpr auto atan_series = by_precision<T>(
     std::array{-3.33332330e-01f, 1.99942261e-01f, -1.41750127e-01f, 1.01600267e-01f,
@@ -77,7 +89,7 @@ inline constexpr auto atan_series = by_precision<T>(
                -6.6638114240322663e-02, 5.8583040586135532e-02, -5.1220274204419852e-02,
                4.1865619836160807e-02, -2.7435832676548710e-02, 1.0117439161144871e-02});
 
-/// sinh(x) = x + x^3 P(x^2), within 0.43 and 0.085 ULP.
+/// sinh(x) = x + x^3 P(x^2), within 2.6e-08 and 9.5e-18.
 template <class T>
 inline constexpr auto sinh_series = by_precision<T>(
     std::array{1.66667163e-01f, 8.33028369e-03f, 2.03721909e-04f},
@@ -85,14 +97,14 @@ inline constexpr auto sinh_series = by_precision<T>(
                2.7557319157070319e-06, 2.5052123136959984e-08, 1.6057259751192832e-10,
                7.7587493041788965e-13});
 
-/// cbrt(x) = P(x), within 1.1e+04 and 8.3e+10 ULP.
+/// cbrt(x) = P(x), within 6.4e-04 and 9.2e-06.
 template <class T>
 inline constexpr auto cbrt_series = by_precision<T>(
     std::array{5.64682722e-01f, 5.32345712e-01f, -9.74289551e-02f},
     std::array{4.6062159392657315e-01, 8.6998060778400910e-01, -4.8555206290403347e-01,
                1.8540771637788728e-01, -3.0448929399385285e-02});
 
-/// erf(x) = x + x P(x^2), within 0.073 and 0.25 ULP.
+/// erf(x) = x + x P(x^2), within 4.3e-09 and 2.8e-17.
 template <class T>
 inline constexpr auto erf_series = by_precision<T>(
     std::array{1.28379166e-01f, -3.76126260e-01f, 1.12835854e-01f, -2.68538110e-02f,
@@ -102,7 +114,7 @@ inline constexpr auto erf_series = by_precision<T>(
                1.2055293577769708e-04, -1.4924712320742509e-05, 1.6447131824192975e-06,
                -1.6206315843453251e-07, 1.3710989991719915e-08, -7.7794873668173712e-10});
 
-/// erf(1 + x) = 1 - exp(P(x)), within 0.13 and 0.3 ULP.
+/// erf(1 + x) = 1 - exp(P(x)), within 7.9e-09 and 3.3e-17.
 template <class T>
 inline constexpr auto erfc_series = by_precision<T>(
     std::array{-1.84960556e+00f, -2.63896680e+00f, -8.43118310e-01f, -4.15006801e-02f,

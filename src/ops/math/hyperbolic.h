@@ -44,8 +44,8 @@ template <Floats V>
   return copysign(growth / (growth + 2), x);
 }
 
-/// `log1p(excess)`, where `excess + 1` is `x + sqrt(x^2 +- 1)`. Before the square overflows, that
-/// becomes `2 x`.
+/// `log(x + sqrt(x^2 +- 1))`, given the `excess` of that argument over 1. For huge `x` the excess
+/// may have overflowed, and the result is `log(2 x)`.
 template <Floats V>
 [[gnu::always_inline]] inline V hyperbolic_area(V x, V excess) {
   using T = Element<V>;

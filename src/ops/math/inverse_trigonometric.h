@@ -41,18 +41,20 @@ template <Floats V>
   return add_asin_series(offset, leading, square);
 }
 
-/// The angle of the point (x, y), where neither is negative, one is not zero and one is not huge.
+/// The angle of the point (x, y), where neither is negative and the lesser is far from overflow.
 template <Floats V>
 [[gnu::always_inline]] inline V first_quadrant_angle(V y, V x) {
   using T = Element<V>;
   constexpr T pi = std::numbers::pi_v<T>;
-  // Measure from the nearest of the two axes and the diagonal, where the difference is exact.
-  const Mask<V> steep = y > x + x;
-  const Mask<V> flat = x >= y + y;
-  const V rise = flat ? y : (steep ? -x : y - x);
-  const V run = flat ? x : (steep ? y : y + x);
-  const V offset = flat ? V{} : (steep ? splat<V>(pi / 2) : splat<V>(pi / 4));
-  return offset + odd_series(rise / run, atan_series<T>);
+  // Between them these two keep a NaN from either side. The floor gives the origin the angle zero.
+  const V low = at_most(y, x);
+  const V high = at_least(at_least(x, y), splat<V>(Precision<T>::smallest_subnormal));
+  // Near the diagonal, measure from it. The difference is exact there.
+  const Mask<V> diagonal = low + low > high;
+  const V slope = (diagonal ? low - high : low) / (diagonal ? low + high : high);
+  const V series = odd_series(slope, atan_series<T>);
+  const V angle = diagonal ? series + pi / 4 : series;
+  return y > x ? pi / 2 - angle : angle;
 }
 
 template <Floats V>
@@ -63,10 +65,9 @@ template <Floats V>
 template <Floats V>
 [[gnu::always_inline]] inline V atan2(V y, V x) {
   using T = Element<V>;
-  const V sum = abs(x) + abs(y);
-  const V angle = first_quadrant_angle(abs(y), sum == 0 ? splat<V>(1) : abs(x));
+  const V angle = first_quadrant_angle(abs(y), abs(x));
   const V result = copysign(select_by_sign(bits_of(x), std::numbers::pi_v<T> - angle, angle), y);
-  const Mask<V> huge = sum > Precision<T>::largest;
+  const Mask<V> huge = abs(x) + abs(y) > Precision<T>::largest;
   if (any(huge)) [[unlikely]] {
     return redo_lanes(
         result, huge, [](double rise, double run) { return std::atan2(rise, run); }, y, x);

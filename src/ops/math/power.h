@@ -1,6 +1,7 @@
 /// Powers and roots. Results that can be represented exactly, such as `10^2`, come out exact.
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <numbers>
 
@@ -77,7 +78,7 @@ template <Floats V>
   const V finite_x = size < P::infinity ? x : V{};
   const V if_fraction = finite_x < 0 ? splat<V>(P::nan) : result;
   result = whole == y ? if_whole : (y == y ? if_fraction : y);
-  return (y == 0) | (x == 1) ? splat<V>(1) : result;
+  return ((y == 0) | (x == 1)) ? splat<V>(1) : result;
 }
 
 template <Floats V>

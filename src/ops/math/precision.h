@@ -1,7 +1,6 @@
 /// Facts about float and double that the vectorised maths is written in terms of.
 #pragma once
 
-#include <cstdint>
 #include <limits>
 #include <type_traits>
 
@@ -22,6 +21,7 @@ struct Precision {
 
   static constexpr int fraction_bits = Limits::digits - 1;
   static constexpr int exponent_bias = Limits::max_exponent - 1;
+  static constexpr T smallest_subnormal = Limits::denorm_min();
   static constexpr T smallest_normal = Limits::min();
   static constexpr T largest = Limits::max();
   static constexpr T epsilon = Limits::epsilon();

@@ -92,6 +92,10 @@ template <Floats V>
   if constexpr (is_vector_of<V, float, 32>) return _mm256_min_ps(limit, x);
   if constexpr (is_vector_of<V, double, 32>) return _mm256_min_pd(limit, x);
 #endif
+#if defined(__x86_64__)
+  if constexpr (is_vector_of<V, float, 16>) return _mm_min_ps(limit, x);
+  if constexpr (is_vector_of<V, double, 16>) return _mm_min_pd(limit, x);
+#endif
   return limit < x ? limit : x;
 }
 
@@ -105,6 +109,10 @@ template <Floats V>
 #if defined(__AVX2__)
   if constexpr (is_vector_of<V, float, 32>) return _mm256_max_ps(limit, x);
   if constexpr (is_vector_of<V, double, 32>) return _mm256_max_pd(limit, x);
+#endif
+#if defined(__x86_64__)
+  if constexpr (is_vector_of<V, float, 16>) return _mm_max_ps(limit, x);
+  if constexpr (is_vector_of<V, double, 16>) return _mm_max_pd(limit, x);
 #endif
   return limit > x ? limit : x;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <cstddef>
 #include <numbers>
 
 #include "ops/math/coefficients.h"
@@ -15,26 +16,46 @@ template <class T>
 inline constexpr T largest_reducible_angle =
     has_fma ? by_precision<T>(0x1p17, 0x1p40) : by_precision<T>(0x1p13, 0x1p23);
 
+/// `angle - turns * pi / 2`, accurate even where nearly everything cancels.
+template <Floats V>
+[[gnu::always_inline]] inline V subtract_quarter_turns(V angle, V turns) {
+  if constexpr (has_fma) {
+#pragma GCC unroll 3
+    for (const auto part : half_pi_parts<Element<V>>) angle = multiply_add(turns, -part, angle);
+    return angle;
+  } else {
+    // The first difference is exact. Collecting what the others lose leaves one rounding.
+    constexpr auto parts = half_pi_short_parts<Element<V>>;
+    angle = angle - turns * parts[0];
+    V lost = turns * -parts.back();
+#pragma GCC unroll 3
+    for (size_t index = 1; index < parts.size() - 1; ++index) {
+      const V product = turns * parts[index];
+      const V difference = angle - product;
+      lost += (angle - difference) - product;
+      angle = difference;
+    }
+    return angle + lost;
+  }
+}
+
 /// An angle as `count * pi / 2 + rest`. Only the low bits of the count have a meaning.
 template <Floats V>
 struct QuarterTurns {
   Bits<V> count;
-  V sine;  // of the rest
-  V cosine;
+  V rest;
 
   [[gnu::always_inline]] explicit QuarterTurns(V angle) {
     using T = Element<V>;
     const V shifted = multiply_add(angle, 2 * std::numbers::inv_pi_v<T>, Precision<T>::rounder);
-    const V turns = shifted - Precision<T>::rounder;
-    const auto subtract = [&](const auto& parts) {
-#pragma GCC unroll 8
-      for (const T part : parts) angle = multiply_add(turns, -part, angle);
-    };
-    has_fma ? subtract(half_pi_parts<T>) : subtract(half_pi_short_parts<T>);
-
     count = bits_of(shifted);
-    sine = odd_series(angle, sin_series<T>);
-    cosine = multiply_add(polynomial(angle * angle, cos_series<T>), angle * angle, 1);
+    rest = subtract_quarter_turns(angle, shifted - Precision<T>::rounder);
+  }
+
+  [[gnu::always_inline]] V sine_of_rest() const { return odd_series(rest, sin_series<Element<V>>); }
+
+  [[gnu::always_inline]] V cosine_of_rest() const {
+    return multiply_add(polynomial(rest * rest, cos_series<Element<V>>), rest * rest, 1);
   }
 
   /// Moves a bit of the count to the place of the sign.
@@ -60,23 +81,24 @@ template <Floats V, class Function>
 template <Floats V>
 [[gnu::always_inline]] inline V sin(V x) {
   const QuarterTurns<V> turns(abs(x));
-  const V result =
-      flip_sign(turns.if_odd(turns.cosine, turns.sine), turns.sign_from_bit(1) ^ bits_of(x));
+  const V result = flip_sign(turns.if_odd(turns.cosine_of_rest(), turns.sine_of_rest()),
+                             turns.sign_from_bit(1) ^ bits_of(x));
   return redo_large_angles(result, x, [](double angle) { return std::sin(angle); });
 }
 
 template <Floats V>
 [[gnu::always_inline]] inline V cos(V x) {
   const QuarterTurns<V> turns(abs(x));
-  const V result = flip_sign(turns.if_odd(-turns.sine, turns.cosine), turns.sign_from_bit(1));
+  const V result = flip_sign(turns.if_odd(-turns.sine_of_rest(), turns.cosine_of_rest()),
+                             turns.sign_from_bit(1));
   return redo_large_angles(result, x, [](double angle) { return std::cos(angle); });
 }
 
 template <Floats V>
 [[gnu::always_inline]] inline V tan(V x) {
   const QuarterTurns<V> turns(abs(x));
-  const V ratio = turns.if_odd(turns.cosine, turns.sine) / turns.if_odd(turns.sine, turns.cosine);
-  const V result = flip_sign(ratio, turns.sign_from_bit(0) ^ bits_of(x));
+  const V tangent = odd_series(turns.rest, tan_series<Element<V>>);
+  const V result = flip_sign(turns.if_odd(-1 / tangent, tangent), bits_of(x));
   return redo_large_angles(result, x, [](double angle) { return std::tan(angle); });
 }
 
