@@ -23,7 +23,7 @@ mp.mp.prec = 256
 
 @dataclass(frozen=True)
 class Fit:
-    """A polynomial P for which `weight * (P - target)` is the relative error of the whole formula."""
+    """A polynomial P, where `weight * (P - target)` is the relative error of the formula."""
 
     name: str
     formula: str

@@ -71,8 +71,7 @@ template <Floats V>
 [[gnu::always_inline]] inline V atanh(V x) {
   using T = Element<V>;
   const V size = abs(x);
-  // The argument is 2 x / (1 - x). Below one half the divisor is rounded, so 2 x is taken out
-  // first.
+  // The argument is 2 x / (1 - x). Below one half the divisor is rounded, so split off 2 x.
   const Mask<V> small = size < T{0.5};
   const V twice = size + size;
   const V ratio = twice / (1 - size);
