@@ -2,9 +2,13 @@
 /// Python's ufuncs and the tests, walks this table.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
+
+#include "base/dtype.h"
 
 namespace plait {
 
@@ -20,8 +24,11 @@ enum class Family : uint8_t {
 
 /// How the types of the operands choose the types that a kernel reads and writes.
 enum class TypeRule : uint8_t {
-  same,     ///< Everything has the operands' common type.
+  same,     ///< Reads the operands' common type, or the first wider one that it is defined for.
+  numeric,  ///< As `same`, but refuses operands that are all bool.
   inexact,  ///< As `same`, but integers become the narrowest float that holds them.
+  ratio,    ///< As `same`, but integers become float64.
+  logical,  ///< Reads every operand as bool.
   compare,  ///< Reads the common type and gives bool.
   select,   ///< The first operand is read as bool, and the rest are as in `same`.
   index,    ///< Reads the operand's type and gives int64 positions.
@@ -38,12 +45,22 @@ struct OpInfo {
   TypeRule types = TypeRule::same;
   Cost cost = Cost::cheap;
   std::string_view doc = {};  ///< One sentence, for users. Empty if they can't call it as a ufunc.
+  std::string_view on_bools = {};  ///< The operation that stands in when all operands are bool.
+};
+
+/// The types that one of an operation's kernels reads and writes.
+struct KernelTypes {
+  DType input;
+  DType result;
 };
 
 struct Op : OpInfo {
   Family family;
   int arity;
   int index;  ///< Its place in `all_ops()`.
+
+  /// The kernel that serves each common type of the operands, if any does.
+  std::array<std::optional<KernelTypes>, dtype_count> kernel_types;
 
   /// The input whose type selects the kernel.
   int typed_input() const { return types == TypeRule::select ? 1 : 0; }

@@ -1,0 +1,28 @@
+/// Every family of element-wise operations.
+#pragma once
+
+#include "ops/elementwise/arithmetic.h"
+#include "ops/elementwise/bitwise.h"
+#include "ops/elementwise/comparison.h"
+#include "ops/elementwise/division.h"
+#include "ops/elementwise/exponential.h"
+#include "ops/elementwise/hyperbolic.h"
+#include "ops/elementwise/parts.h"
+#include "ops/elementwise/power.h"
+#include "ops/elementwise/rounding.h"
+#include "ops/elementwise/selection.h"
+#include "ops/elementwise/trigonometric.h"
+
+namespace plait::ops {
+
+using Families =
+    List<ArithmeticOps, BitwiseOps, ComparisonOps, DivisionOps, ExponentialOps, HyperbolicOps,
+         PartOps, PowerOps, RoundingOps, SelectionOps, TrigonometricOps>;
+
+/// Calls `function(Definition())` for each element-wise operation.
+template <class Function>
+void for_each_definition(Function function) {
+  for_each(Families(), [&](auto family) { for_each(family, function); });
+}
+
+}  // namespace plait::ops

@@ -1,0 +1,103 @@
+/// Sums, differences and products, and changes of unit.
+#pragma once
+
+#include <numbers>
+
+#include "ops/elementwise/definition.h"
+
+namespace plait::ops {
+
+struct Add : Elementwise<2> {
+  static constexpr OpInfo info{
+      .name = "add", .doc = "The sum of two arrays.", .on_bools = "logical_or"};
+  static constexpr bool signless = true;
+  static constexpr bool hot = true;
+
+  template <Numbers V>
+  static V apply(V a, V b) {
+    return a + b;
+  }
+};
+
+struct Subtract : Elementwise<2> {
+  static constexpr OpInfo info{
+      .name = "subtract", .types = TypeRule::numeric, .doc = "The first array minus the second."};
+  static constexpr bool signless = true;
+  static constexpr bool hot = true;
+
+  template <Numbers V>
+  static V apply(V a, V b) {
+    return a - b;
+  }
+};
+
+struct Multiply : Elementwise<2> {
+  static constexpr OpInfo info{
+      .name = "multiply", .doc = "The product of two arrays.", .on_bools = "logical_and"};
+  static constexpr bool signless = true;
+  static constexpr bool hot = true;
+
+  template <Numbers V>
+  static V apply(V a, V b) {
+    return a * b;
+  }
+};
+
+struct Negative : Elementwise<1> {
+  static constexpr OpInfo info{.name = "negative",
+                               .types = TypeRule::numeric,
+                               .doc = "Each element with its sign reversed."};
+  static constexpr bool signless = true;
+  static constexpr bool hot = true;
+
+  template <Numbers V>
+  static V apply(V x) {
+    return -x;
+  }
+};
+
+struct Positive : Elementwise<1> {
+  static constexpr OpInfo info{
+      .name = "positive", .types = TypeRule::numeric, .doc = "Each element, unchanged."};
+  static constexpr bool signless = true;
+
+  template <Numbers V>
+  static V apply(V x) {
+    return x;
+  }
+};
+
+struct Square : Elementwise<1> {
+  static constexpr OpInfo info{.name = "square", .doc = "Each element times itself."};
+  static constexpr bool signless = true;
+  static constexpr bool hot = true;
+
+  template <Numbers V>
+  static V apply(V x) {
+    return x * x;
+  }
+};
+
+struct Deg2rad : Elementwise<1> {
+  static constexpr OpInfo info{
+      .name = "deg2rad", .types = TypeRule::inexact, .doc = "Converts degrees to radians."};
+
+  template <Floats V>
+  static V apply(V x) {
+    return x * (std::numbers::pi_v<Element<V>> / 180);
+  }
+};
+
+struct Rad2deg : Elementwise<1> {
+  static constexpr OpInfo info{
+      .name = "rad2deg", .types = TypeRule::inexact, .doc = "Converts radians to degrees."};
+
+  template <Floats V>
+  static V apply(V x) {
+    return x * (180 / std::numbers::pi_v<Element<V>>);
+  }
+};
+
+using ArithmeticOps = List<Add, Subtract, Multiply, Negative, Positive, Square, Deg2rad, Rad2deg>;
+
+}  // namespace plait::ops

@@ -1,0 +1,116 @@
+/// Hyperbolic functions and their inverses.
+#pragma once
+
+#include "ops/elementwise/definition.h"
+#include "ops/math/hyperbolic.h"
+
+namespace plait::ops {
+
+struct Sinh : Elementwise<1> {
+  static constexpr OpInfo info{.name = "sinh",
+                               .types = TypeRule::inexact,
+                               .cost = Cost::transcendental,
+                               .doc = "The hyperbolic sine."};
+
+  template <Floats V>
+  static V apply(V x) {
+    return simd::sinh(x);
+  }
+
+  template <OneComplex Z>
+  static Z apply(Z z) {
+    return std::sinh(z);
+  }
+};
+
+struct Cosh : Elementwise<1> {
+  static constexpr OpInfo info{.name = "cosh",
+                               .types = TypeRule::inexact,
+                               .cost = Cost::transcendental,
+                               .doc = "The hyperbolic cosine."};
+
+  template <Floats V>
+  static V apply(V x) {
+    return simd::cosh(x);
+  }
+
+  template <OneComplex Z>
+  static Z apply(Z z) {
+    return std::cosh(z);
+  }
+};
+
+struct Tanh : Elementwise<1> {
+  static constexpr OpInfo info{.name = "tanh",
+                               .types = TypeRule::inexact,
+                               .cost = Cost::transcendental,
+                               .doc = "The hyperbolic tangent."};
+
+  template <Floats V>
+  static V apply(V x) {
+    return simd::tanh(x);
+  }
+
+  template <OneComplex Z>
+  static Z apply(Z z) {
+    return std::tanh(z);
+  }
+};
+
+struct Arcsinh : Elementwise<1> {
+  static constexpr OpInfo info{.name = "arcsinh",
+                               .alias = "asinh",
+                               .types = TypeRule::inexact,
+                               .cost = Cost::transcendental,
+                               .doc = "The inverse hyperbolic sine."};
+
+  template <Floats V>
+  static V apply(V x) {
+    return simd::asinh(x);
+  }
+
+  template <OneComplex Z>
+  static Z apply(Z z) {
+    return std::asinh(z);
+  }
+};
+
+struct Arccosh : Elementwise<1> {
+  static constexpr OpInfo info{.name = "arccosh",
+                               .alias = "acosh",
+                               .types = TypeRule::inexact,
+                               .cost = Cost::transcendental,
+                               .doc = "The inverse hyperbolic cosine."};
+
+  template <Floats V>
+  static V apply(V x) {
+    return simd::acosh(x);
+  }
+
+  template <OneComplex Z>
+  static Z apply(Z z) {
+    return std::acosh(z);
+  }
+};
+
+struct Arctanh : Elementwise<1> {
+  static constexpr OpInfo info{.name = "arctanh",
+                               .alias = "atanh",
+                               .types = TypeRule::inexact,
+                               .cost = Cost::transcendental,
+                               .doc = "The inverse hyperbolic tangent."};
+
+  template <Floats V>
+  static V apply(V x) {
+    return simd::atanh(x);
+  }
+
+  template <OneComplex Z>
+  static Z apply(Z z) {
+    return std::atanh(z);
+  }
+};
+
+using HyperbolicOps = List<Sinh, Cosh, Tanh, Arcsinh, Arccosh, Arctanh>;
+
+}  // namespace plait::ops
