@@ -1,0 +1,70 @@
+cmake_minimum_required(VERSION 3.25)
+project(plait VERSION 0.1.0 LANGUAGES CXX)
+
+option(PLAIT_PYTHON "Build the Python extension" ${SKBUILD})
+option(PLAIT_TESTS "Build the C++ tests" OFF)
+set(PLAIT_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+find_program(CCACHE ccache)
+if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+endif()
+
+add_library(plait_options INTERFACE)
+target_include_directories(plait_options INTERFACE ${PROJECT_SOURCE_DIR}/src)
+target_compile_options(plait_options INTERFACE
+  -Wall -Wextra
+  # Results must not depend on what the optimiser fuses, and integers wrap as NumPy's do.
+  -ffp-contract=off -fwrapv
+  # Nothing reads errno or the floating-point flags, and keeping them right blocks vector code.
+  -fno-math-errno -fno-trapping-math
+  # Small operations are a chain of short calls, which should be direct or inlined.
+  $<$<PLATFORM_ID:Linux>:-fno-semantic-interposition -fno-plt>)
+if(PLAIT_SANITIZE)
+  target_compile_options(plait_options INTERFACE
+    -fsanitize=${PLAIT_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  target_link_options(plait_options INTERFACE -fsanitize=${PLAIT_SANITIZE})
+endif()
+
+include(cmake/Kernels.cmake)
+
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.cpp)
+list(FILTER core_sources EXCLUDE REGEX "/src/(python|backend/cpu/steps)/[^/]*$")
+find_package(Threads REQUIRED)
+add_library(plait_core OBJECT ${core_sources})
+target_link_libraries(plait_core PUBLIC plait_options Threads::Threads ${CMAKE_DL_LIBS})
+
+# The kernels come last, so that the linker keeps the portable copy of any inline function.
+add_library(plait SHARED $<TARGET_OBJECTS:plait_core> ${PLAIT_KERNEL_OBJECTS})
+target_link_libraries(plait PUBLIC plait_options PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+target_link_options(plait PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:-Bsymbolic-functions>)
+
+# The library's folder, inside the package in a wheel.
+if(SKBUILD)
+  set(PLAIT_LIBRARY_DIR plait/lib)
+else()
+  include(GNUInstallDirs)
+  set(PLAIT_LIBRARY_DIR ${CMAKE_INSTALL_LIBDIR})
+endif()
+install(TARGETS plait LIBRARY DESTINATION ${PLAIT_LIBRARY_DIR})
+
+include(cmake/Blas.cmake)
+
+if(PLAIT_PYTHON)
+  include(cmake/Python.cmake)
+endif()
+if(PLAIT_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,30 @@
+/// Memory that plait and foreign code can both see. While they can, reads and writes of it take
+/// effect before each statement returns.
+#pragma once
+
+#include "array/array.h"
+
+namespace plait {
+
+/// Computes an array and keeps its memory in place and up to date, for as long as this lives.
+class Export {
+ public:
+  explicit Export(const Array& array);
+  Export(const Export&) = delete;
+  Export& operator=(const Export&) = delete;
+  ~Export();
+
+  const Array& array() const { return array_; }
+  std::byte* data() const { return array_.data(); }
+
+ private:
+  Array array_;
+};
+
+/// An array over memory that came from outside. `buffer` spans just the bytes that `layout` touches.
+Array wrap_foreign(Ref<Buffer> buffer, Layout layout, DType dtype, bool writable);
+
+/// Whether two arrays may have a byte in common. It errs only towards true.
+bool may_share_memory(const Array& a, const Array& b);
+
+}  // namespace plait
