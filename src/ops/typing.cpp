@@ -42,12 +42,10 @@ DType common_type(TypeRule rule, Operands operands) {
   return promote_mixed(rule, operands);
 }
 
-/// The kernel whose result is `requested`: the usual one if it will do, and otherwise one that
-/// drops no imaginary part, if there is a choice.
+/// The kernel whose result is `requested`: by preference, one that reads its operands without loss.
 std::optional<KernelTypes> kernel_giving(const Op& op, DType common, DType requested) {
   if (op.types == TypeRule::given) return KernelTypes{common, requested};
-  const DType as_complex = is_complex(common) ? promote(requested, DType::complex64) : requested;
-  for (const DType candidate : {common, as_complex, requested}) {
+  for (const DType candidate : {common, promote(common, requested), requested}) {
     const auto& types = op.kernel_types[index_of(candidate)];
     if (types && types->result == requested) return types;
   }

@@ -93,7 +93,7 @@ struct Isinf : Elementwise<1> {
 
   template <Whole V>
   static TruthOf<V> apply(V /*x*/) {
-    return {};
+    return TruthOf<V>{};
   }
 
   template <Floats V>

@@ -97,8 +97,10 @@ auto probe(X x) {
     return decltype(Definition::apply(x))();
   } else if constexpr (requires { Definition::apply(x, x); }) {
     return decltype(Definition::apply(x, x))();
-  } else if constexpr (requires { Definition::apply({}, x, x); }) {
-    return decltype(Definition::apply({}, x, x))();
+  } else if constexpr (requires { Definition::apply(x, x, x); }) {
+    return decltype(Definition::apply(x, x, x))();
+  } else if constexpr (requires { Definition::apply(TruthOf<X>(), x, x); }) {
+    return decltype(Definition::apply(TruthOf<X>(), x, x))();
   } else {
     return Undefined();
   }

@@ -139,7 +139,7 @@ struct Imag : Elementwise<1> {
 
   template <Values V>
   static V apply(V /*x*/) {
-    return {};
+    return V{};
   }
 
   template <Floats V>
