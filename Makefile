@@ -1,0 +1,92 @@
+# Needs Python 3.11 or later and a C++20 compiler. All else is installed into .venv on first use.
+
+PYTHON ?= python3
+PEERS ?= jax torch numba mlx[cpu]
+
+BIN := $(CURDIR)/.venv/bin
+export PATH := $(BIN):$(PATH)
+export PIP_DISABLE_PIP_VERSION_CHECK := 1
+
+PIP := "$(BIN)/python" -m pip install --quiet
+CMAKE := "$(BIN)/cmake"
+RUFF := "$(BIN)/ruff"
+SITE_PACKAGES := -c "import sysconfig; print(sysconfig.get_path('platlib'))"
+CXX_FILES = $(shell find src tests -name '*.h' -o -name '*.cpp')
+
+# Two builds at once in one folder would spoil each other's objects.
+ALONE := $(if $(shell command -v flock),flock .venv/pyvenv.cfg)
+
+.PHONY: help build demo test test-cpp test-python sanitize lint format bench clean
+.NOTPARALLEL:
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-12s %s\n", $$1, $$2 }' Makefile
+
+build: build/dev/installed ## Compile what has changed and install it into .venv
+	@$(ALONE) $(CMAKE) --build build/dev
+	@$(ALONE) $(CMAKE) --install build/dev --prefix "$$("$(BIN)/python" $(SITE_PACKAGES))" >/dev/null
+
+demo: build ## Run a simulation under NumPy and under plait
+	@"$(BIN)/python" examples/demo.py
+
+test: test-cpp test-python ## Run all tests
+
+test-cpp: build ## Run the C++ tests
+	@$(ALONE) $(CMAKE) -S . -B build/dev -DPLAIT_TESTS=ON --log-level=WARNING
+	$(ALONE) $(CMAKE) --build build/dev --target plait_tests
+	build/dev/tests/plait_tests --gtest_brief=1
+
+test-python: build .venv/test.txt ## Run the Python tests; ARGS go to pytest
+	"$(BIN)/python" -m pytest $(ARGS)
+
+# Optimising instrumented code takes far longer than the tests save by it.
+sanitize: .venv/build.txt ## Run the C++ tests under ASan and UBSan
+	@$(CMAKE) -S . -B build/sanitize -G Ninja --log-level=WARNING -DPLAIT_TESTS=ON \
+	  -DPLAIT_SANITIZE=address,undefined -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG="-O0 -g1"
+	$(CMAKE) --build build/sanitize --target plait_tests
+	UBSAN_OPTIONS=print_stacktrace=1 build/sanitize/tests/plait_tests --gtest_brief=1
+
+lint: build .venv/test.txt .venv/lint.txt ## Check format, style, types and layers
+	"$(BIN)/python" tools/check_layers.py
+	$(RUFF) format --check .
+	$(RUFF) check .
+	"$(BIN)/mypy" python bench examples tools
+	@"$(BIN)/clang-format" --dry-run --Werror $(CXX_FILES)
+	@$(ALONE) $(CMAKE) -S . -B build/dev -DPLAIT_TESTS=ON --log-level=WARNING
+	"$(BIN)/python" tools/tidy.py build/dev
+
+format: .venv/lint.txt ## Format the C++ and Python sources
+	@"$(BIN)/clang-format" -i $(CXX_FILES)
+	$(RUFF) check --quiet --select I --fix .
+	$(RUFF) format .
+
+# The peers get an environment of their own, which also sees the plait in .venv.
+bench: build ## Race plait against NumPy and PEERS; `make bench PEERS=` for NumPy alone
+ifeq ($(strip $(PEERS)),)
+	"$(BIN)/python" bench/race.py --libs plait,numpy $(ARGS)
+else
+	test -d .venv-bench || "$(BIN)/python" -m venv .venv-bench
+	.venv-bench/bin/python -m pip install --quiet $(patsubst %,'%',$(PEERS))
+	@echo "import site; site.addsitedir('$$("$(BIN)/python" $(SITE_PACKAGES))')" \
+	  > "$$(.venv-bench/bin/python $(SITE_PACKAGES))/plait.pth"
+	.venv-bench/bin/python bench/race.py $(ARGS)
+endif
+	"$(BIN)/python" bench/overhead.py
+
+clean: ## Remove the builds and environments
+	rm -rf build dist .venv .venv-bench .mypy_cache .pytest_cache .ruff_cache
+
+.venv/pyvenv.cfg:
+	$(PYTHON) -m venv .venv
+
+# Each of these files lists a group of requirements, and exists once they are installed.
+.venv/build.txt .venv/test.txt .venv/lint.txt: .venv/%.txt: pyproject.toml | .venv/pyvenv.cfg
+	@"$(BIN)/python" tools/requirements.py $* > $@.wanted
+	$(PIP) --requirement $@.wanted
+	@mv $@.wanted $@
+
+# pip sets up the build folder and links python/ into .venv. After that, CMake alone is quicker.
+build/dev/installed: .venv/build.txt
+	@echo "Building plait. The first time takes a few minutes."
+	$(ALONE) $(PIP) --no-build-isolation --no-deps --editable . --config-settings build-dir=build/dev
+	@touch $@

@@ -1,0 +1,24 @@
+# Every *_test.cpp below this folder goes into one GoogleTest program.
+
+include(FetchContent)
+set(BUILD_GMOCK OFF)
+set(INSTALL_GTEST OFF)
+# The system's GoogleTest is used if there is one.
+FetchContent_Declare(googletest
+  GIT_REPOSITORY https://github.com/google/googletest.git
+  GIT_TAG v1.15.2
+  GIT_SHALLOW ON
+  SYSTEM
+  FIND_PACKAGE_ARGS NAMES GTest)
+FetchContent_MakeAvailable(googletest)
+
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp)
+add_executable(plait_tests ${test_sources})
+target_include_directories(plait_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(plait_tests PRIVATE plait GTest::gtest_main Threads::Threads)
+add_test(NAME plait_tests COMMAND plait_tests)
+
+# Rebuilding the Python package shouldn't wait for the tests.
+if(SKBUILD)
+  set_target_properties(plait_tests PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
