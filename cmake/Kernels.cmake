@@ -1,12 +1,11 @@
 # Builds the SIMD steps once per instruction set, and lists their objects in PLAIT_KERNEL_OBJECTS.
+# Those in steps/portable/ are ordinary sources of the library.
 #
 # The list runs from the lowest set to the highest, and must be linked after all other objects. Of
 # an inline function that several objects share, the linker keeps the first copy, and that must be
 # one that every CPU can run.
 
-set(PLAIT_STEPS_DIR "${PROJECT_SOURCE_DIR}/src/backend/cpu/steps")
-file(GLOB PLAIT_VECTOR_STEPS CONFIGURE_DEPENDS "${PLAIT_STEPS_DIR}/*.cpp")
-file(GLOB PLAIT_PORTABLE_STEPS CONFIGURE_DEPENDS "${PLAIT_STEPS_DIR}/portable/*.cpp")
+file(GLOB PLAIT_VECTOR_STEPS CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/backend/cpu/steps/*.cpp")
 
 set(PLAIT_INSTRUCTION_SETS baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
@@ -22,12 +21,10 @@ foreach(isa IN LISTS PLAIT_INSTRUCTION_SETS)
   add_library(${target} OBJECT ${PLAIT_VECTOR_STEPS})
   target_link_libraries(${target} PRIVATE plait_options)
   target_compile_definitions(${target} PRIVATE PLAIT_ISA=${isa})
-  # The loops are vectorised and unrolled by hand, so -O3 would only make them slower to build.
-  target_compile_options(${target} PRIVATE ${PLAIT_FLAGS_${isa}} $<$<CONFIG:Release>:-O2>)
+  target_compile_options(${target} PRIVATE ${PLAIT_FLAGS_${isa}})
   set_target_properties(${target} PROPERTIES
     POSITION_INDEPENDENT_CODE ON
     CXX_VISIBILITY_PRESET hidden
     VISIBILITY_INLINES_HIDDEN ON)
   list(APPEND PLAIT_KERNEL_OBJECTS $<TARGET_OBJECTS:${target}>)
 endforeach()
-target_sources(plait_steps_baseline PRIVATE ${PLAIT_PORTABLE_STEPS})

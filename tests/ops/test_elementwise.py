@@ -162,7 +162,8 @@ def test_where_and_clip_choose_as_numpy_does(dtype):
     operands = numpy.random.default_rng(0).choice(edge_values(dtype), (3, 1001))
     assert_same(plait.where(*in_plait(*operands)), numpy.where(*operands), operands)
     if dtype.kind == "c":
-        operands.imag[numpy.isnan(operands.imag)] = 0  # NumPy's clip overlooks these in a bound.
+        bounds = operands[1:]
+        bounds[numpy.isnan(bounds)] = 0  # NumPy overlooks a NaN in the imaginary part of a bound.
     got = plait.clip(*in_plait(*operands))
     assert_same(got, numpy.clip(*operands), operands, signed_zero=False)
 

@@ -12,7 +12,7 @@ struct Where : Elementwise<3> {
 
   template <Values V>
   static V apply(TruthOf<V> condition, V yes, V no) {
-    return simd::select(condition.mask, yes, no);
+    return simd::select(condition, yes, no);
   }
 };
 
@@ -23,7 +23,7 @@ struct Maximum : Elementwise<2> {
 
   template <Values V>
   static V apply(V a, V b) {
-    return simd::select(simd::is_nan(a), a, simd::select(b < a, a, b));
+    return simd::select(simd::is_nan(a), a, simd::greater_of(a, b));
   }
 };
 
@@ -34,7 +34,7 @@ struct Minimum : Elementwise<2> {
 
   template <Values V>
   static V apply(V a, V b) {
-    return simd::select(simd::is_nan(a), a, simd::select(a < b, a, b));
+    return simd::select(simd::is_nan(a), a, simd::lesser_of(a, b));
   }
 };
 

@@ -93,12 +93,44 @@ Mask<V> is_nan(V x) {
 template <Values V>
 V select(Mask<V> mask, V yes, V no) {
   if constexpr (Complexes<V>) {
-    return {mask ? yes.real : no.real, mask ? yes.imag : no.imag};
+    return {select(mask, yes.real, no.real), select(mask, yes.imag, no.imag)};
   } else if constexpr (Bools<V>) {
     return {mask ? yes.mask : no.mask};
   } else {
     return mask ? yes : no;
   }
+}
+
+template <Values V>
+V select(TruthOf<V> condition, V yes, V no) {
+  // `?:` tests a mask against zero, which SSE2 can do for 8-byte lanes only one at a time.
+  if constexpr (Reals<V> && native_bytes == 16) {
+    return V((Mask<V>(yes) & condition.mask) | (Mask<V>(no) & ~condition.mask));
+  } else {
+    return select(condition.mask, yes, no);
+  }
+}
+
+// GCC 12 finds x86's instructions for the next two by itself, except with AVX-512.
+
+/// `a` if it is greater, and otherwise `b`, even if one is NaN.
+template <Values V>
+V greater_of(V a, V b) {
+#if defined(__AVX512F__)
+  if constexpr (std::is_same_v<V, Lanes<float>>) return _mm512_maskz_max_ps(0xffff, a, b);
+  if constexpr (std::is_same_v<V, Lanes<double>>) return _mm512_maskz_max_pd(0xff, a, b);
+#endif
+  return select(b < a, a, b);
+}
+
+/// `a` if it is less, and otherwise `b`, even if one is NaN.
+template <Values V>
+V lesser_of(V a, V b) {
+#if defined(__AVX512F__)
+  if constexpr (std::is_same_v<V, Lanes<float>>) return _mm512_maskz_min_ps(0xffff, a, b);
+  if constexpr (std::is_same_v<V, Lanes<double>>) return _mm512_maskz_min_pd(0xff, a, b);
+#endif
+  return select(a < b, a, b);
 }
 
 }  // namespace PLAIT_ISA

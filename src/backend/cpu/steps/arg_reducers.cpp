@@ -73,20 +73,20 @@ struct Steps {
   /// Offers the first `count` lanes of `extremes`, found in `rows`, to an accumulator each.
   static void offer_lanes(std::byte* states, V extremes, Rows rows, int64_t count,
                           const Positions& positions) {
-    using Words = Lanes<int64_t>;
-    constexpr int step = lane_count<Words>;
+    using Wide = Lanes<int64_t>;
+    constexpr int step = lane_count<Wide>;
     const auto widen = []<class To, class X>(To, const X& x, int64_t lane) {
       const auto* bytes = reinterpret_cast<const std::byte*>(&x);
       return convert<To>(load<Vector<Element<X>, step>>(bytes + lane * size_of<Element<X>>));
     };
     for (int64_t lane = 0; lane < count; lane += step, states += step * sizeof(State)) {
       const auto key = widen(Key(), extremes, lane);
-      const Words position = widen(int64_t(), rows, lane) * positions.pitch +
-                             lane_numbers<Words>() * positions.stride + positions.at(0, lane);
-      const auto [bits, held] = unzip(load_pair(states, 2 * (count - lane), Words{}));
+      const Wide position = widen(int64_t(), rows, lane) * positions.pitch +
+                            lane_numbers<Wide>() * positions.stride + positions.at(0, lane);
+      const auto [bits, held] = simd::unzip(load_pair(states, 2 * (count - lane), Wide{}));
       const auto holder = Lanes<Key>(bits);
       const auto wins = beats<Fold>(key, holder) | ((position < held) & ~beats<Fold>(holder, key));
-      store_pair(states, zip<Words>({wins ? Words(key) : bits, wins ? position : held}),
+      store_pair(states, simd::zip<Wide>({wins ? Wide(key) : bits, wins ? position : held}),
                  2 * (count - lane));
     }
   }

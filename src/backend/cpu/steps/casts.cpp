@@ -69,7 +69,7 @@ constexpr Kernel vector_cast() {
   } else if constexpr (std::is_same_v<From, To> && !ops::OneInteger<To>) {
     return nullptr;
   } else {
-    return Loops<Cast<From, To>, typename Cast<From, To>::Input>::template generic<>;
+    return Loops<Cast<From, To>, typename Cast<From, To>::Input>::generic;
   }
 }
 
@@ -83,8 +83,8 @@ void add_casts_from(StepTable& table, ops::List<To...> /*types*/) {
 void add_casts(StepTable& table) {
   ops::for_each(ops::Types(), [&]<class From>(From) { add_casts_from<From>(table, ops::Types()); });
 #if defined(__AVX2__)
-  table.cast(DType::float16, DType::float32) = Loops<WidenHalves, Halves>::generic<>;
-  table.cast(DType::float32, DType::float16) = Loops<NarrowToHalves, Lanes<float>>::generic<>;
+  table.cast(DType::float16, DType::float32) = Loops<WidenHalves, Halves>::generic;
+  table.cast(DType::float32, DType::float16) = Loops<NarrowToHalves, Lanes<float>>::generic;
 #endif
 }
 

@@ -13,7 +13,7 @@ Vector<To, lane_count<V>> convert_plainly(V x) {
   if constexpr (sizeof(To) == sizeof(Element<V>)) {
     return __builtin_convertvector(x, Vector<To, lane_count<V>>);
   } else {
-    return from_lanes<Vector<To, lane_count<V>>>([x](int lane) { return x[lane]; });
+    return simd::from_lanes<Vector<To, lane_count<V>>>([x](int lane) { return x[lane]; });
   }
 }
 
@@ -75,6 +75,32 @@ Vector<To, lane_count<V>> narrow(V x) {
 
 #endif
 
+#if defined(__x86_64__) && !defined(__AVX2__)
+
+/// SSE2 can't extend lanes, but it can interleave them with zeros or with their signs.
+template <class To, class V>
+Vector<To, lane_count<V>> widen(V x) {
+  using From = Element<V>;
+  const auto lanes = Lanes<From>(to_register(x));
+  const auto doubled = __m128i(simd::zip<Lanes<From>>({lanes, Lanes<From>(lanes < 0)}).low);
+  if constexpr (sizeof(To) == 2 * sizeof(From)) {
+    return from_register<Vector<To, lane_count<V>>>(doubled);
+  } else {
+    using Unsigned = simd::UnsignedOfSize<2 * sizeof(From)>;
+    using Next = std::conditional_t<std::is_signed_v<From>, std::make_signed_t<Unsigned>, Unsigned>;
+    return widen<To>(from_register<Vector<Next, lane_count<V>>>(doubled));
+  }
+}
+
+#else
+
+template <class To, class V>
+Vector<To, lane_count<V>> widen(V x) {
+  return convert_plainly<To>(x);
+}
+
+#endif
+
 /// One byte for each lane of a mask: 1 for true and 0 for false.
 template <class M>
 Vector<uint8_t, lane_count<M>> mask_to_bytes(M mask) {
@@ -89,7 +115,6 @@ Vector<uint8_t, lane_count<M>> mask_to_bytes(M mask) {
 template <class M>
 M bytes_to_mask(Vector<uint8_t, lane_count<M>> bytes) {
 #if defined(__x86_64__) && !defined(__AVX2__)
-  // SSE2 can't extend lanes, but it can interleave a mask with itself.
   __m128i mask = _mm_cmpeq_epi8(to_register(bytes), __m128i{});
   for (size_t size = 1; size < sizeof(Element<M>); size *= 2) mask = _mm_unpacklo_epi8(mask, mask);
   return ~M(mask);
@@ -142,7 +167,7 @@ template <std::floating_point To, simd::Integers V>
 Vector<To, lane_count<V>> integer_to_float(V x) {
   using From = Element<V>;
   if constexpr (sizeof(From) < 4) {
-    return convert_plainly<To>(convert_plainly<int32_t>(x));
+    return convert_plainly<To>(widen<int32_t>(x));
   } else if constexpr (std::is_same_v<From, uint32_t> && sizeof(To) == 8) {
     return convert_plainly<To>(simd::Mask<V>(x ^ simd::sign_bit<V>)) + 0x1p31;
   } else if constexpr (sizeof(From) == 8 && sizeof(To) == 8 && simd::native_bytes < 64) {
@@ -160,6 +185,8 @@ Vector<To, lane_count<V>> convert(V x) {
     return integer_to_float<To>(x);
   } else if constexpr (simd::Integers<V> && sizeof(To) < sizeof(Element<V>)) {
     return narrow<To>(x);
+  } else if constexpr (simd::Integers<V> && sizeof(To) > sizeof(Element<V>)) {
+    return widen<To>(x);
   } else {
     return convert_plainly<To>(x);
   }

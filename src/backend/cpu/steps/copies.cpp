@@ -47,7 +47,8 @@ void copy_reversed(Tile to, Tile from, int64_t rows, int64_t columns) {
     for (int64_t next = 0; next < columns; next += lanes) {
       const int64_t column = std::min(next, columns - lanes);
       const auto x = load<Lanes<T>>(element(from, row, column + lanes - 1));
-      store(element(to, row, column), shuffle<lanes>(x, x, [](int i) { return lanes - 1 - i; }));
+      store(element(to, row, column),
+            simd::shuffle<lanes>(x, x, [](int i) { return lanes - 1 - i; }));
     }
   }
 }
@@ -68,7 +69,7 @@ void transpose_square(Tile to, Tile from) {
     const auto before = lines;
 #pragma GCC unroll 8
     for (int i = 0; i < side / 2; ++i) {
-      const auto zipped = zip<V>({before[i], before[i + side / 2]});
+      const auto zipped = simd::zip<V>({before[i], before[i + side / 2]});
       lines[2 * i] = zipped.low;
       lines[2 * i + 1] = zipped.high;
     }
@@ -139,7 +140,7 @@ void copy_complex128(const Tile* tiles, int64_t rows, int64_t columns) {
   auto first = load<uint64_t>(positions.data);
   for (int64_t row = 0; row < rows; ++row, first += positions.pitch) {
     const Cursor<Storage<V>> out(from_corner(tiles[0], row, 0));
-    WalkPlain::walk<lane_count<V>>(columns, out, [&](uint64_t column, auto /*extent*/) {
+    WalkCompact::walk<lane_count<V>>(columns, out, [&](uint64_t column, auto /*extent*/) {
       return offsets + (first + column * positions.stride);
     });
   }

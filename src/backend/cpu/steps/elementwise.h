@@ -48,9 +48,9 @@ constexpr Kernel vector_kernel() {
     if constexpr (Definition::hot && common) {
       return Chosen::unrolled;
     } else if constexpr (Definition::info.cost > Cost::division) {
-      return Chosen::template generic<WalkCompact>;
+      return Chosen::compact;
     } else {
-      return Chosen::template generic<WalkPlain>;
+      return Chosen::generic;
     }
   } else if constexpr (TakesDivisor<Definition, X>) {
     return integer_division<Definition, T>;

@@ -35,7 +35,8 @@ V slide_down(V x) {
   if constexpr (bytes < 8) {
     return V(words >> (8 * bytes));
   } else {
-    return V(shuffle<sizeof(V) / 8>(words, words, [](int lane) { return lane ^ (bytes / 8); }));
+    return V(
+        simd::shuffle<sizeof(V) / 8>(words, words, [](int lane) { return lane ^ (bytes / 8); }));
   }
 }
 

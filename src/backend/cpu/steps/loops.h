@@ -22,7 +22,8 @@ struct Cursor {
       return [value = Storage::repeat(row)](int64_t, auto) { return value; };
     } else {
       return [*this](int64_t column, auto extent) {
-        if (stride == Stride::either && repeats) return Storage::repeat(row);
+        if (stride == Stride::either && repeats) [[unlikely]]
+          return Storage::repeat(row);
         return Storage::read(row + column * Storage::itemsize, extent);
       };
     }
@@ -37,8 +38,8 @@ struct Cursor {
   bool repeats;
 };
 
-// A *walk* covers one row of `columns` elements. `compute(column, extent)` gives a vector of
-// results, and `out` stores it.
+// A *walk* covers all or part of one row of `columns` elements. `compute(column, extent)` gives a
+// vector of results, and `out` stores it.
 
 struct WalkOne {
   template <int64_t lanes>
@@ -47,11 +48,21 @@ struct WalkOne {
   }
 };
 
-/// For rows shorter than a vector.
-struct WalkShort {
+struct WalkWholeVectors {
   template <int64_t lanes>
   static void walk(int64_t columns, auto out, auto compute) {
-    out.write(0, compute(0, First{columns}), First{columns});
+    for (int64_t column = 0; column <= columns - lanes; column += lanes) {
+      out.write(column, compute(column, All()), All());
+    }
+  }
+};
+
+/// Covers what is left of a row after its whole vectors, which must be something.
+struct WalkRest {
+  template <int64_t lanes>
+  static void walk(int64_t columns, auto out, auto compute) {
+    const First rest{columns & (lanes - 1)};
+    out.write(columns - rest.count, compute(columns - rest.count, rest), rest);
   }
 };
 
@@ -62,18 +73,6 @@ struct WalkCompact {
     for (int64_t column = 0; column < columns; column += lanes) {
       out.write(column, compute(column, UpTo{columns - column}), UpTo{columns - column});
     }
-  }
-};
-
-struct WalkPlain {
-  template <int64_t lanes>
-  static void walk(int64_t columns, auto out, auto compute) {
-    int64_t column = 0;
-    for (; column <= columns - lanes; column += lanes) {
-      out.write(column, compute(column, All()), All());
-    }
-    const First rest{columns - column};
-    if (rest.count > 0) out.write(column, compute(column, rest), rest);
   }
 };
 
@@ -108,12 +107,22 @@ struct WalkUnrolled {
 template <class Step, class... Inputs>
 class Loops {
  public:
-  /// One loop for all strides.
-  template <class Walk = WalkPlain>
-  static void generic(const Tile* tiles, int64_t rows, int64_t columns) {
-    constexpr Stride stride = arity == 1 ? Stride::item : Stride::either;
+  /// Serves all strides. The ends of the rows get a pass of their own, which prepares one mask.
+  [[gnu::flatten, gnu::noinline]] static void generic(const Tile* tiles, int64_t rows,
+                                                      int64_t columns) {
     join_rows(tiles, rows, columns);
-    run<Walk, for_input<Inputs, stride>...>(tiles, rows, columns);
+    if (columns >= lanes) {
+      walk_tiles<WalkWholeVectors, for_input<Inputs, any_stride>...>(tiles, rows, columns);
+    }
+    if (columns % lanes != 0) {
+      walk_tiles<WalkRest, for_input<Inputs, any_stride>...>(tiles, rows, columns);
+    }
+  }
+
+  /// Serves all strides, with the least code.
+  static void compact(const Tile* tiles, int64_t rows, int64_t columns) {
+    join_rows(tiles, rows, columns);
+    run<WalkCompact, for_input<Inputs, any_stride>...>(tiles, rows, columns);
   }
 
   /// An unrolled loop for each likely choice of repeated inputs.
@@ -131,7 +140,7 @@ class Loops {
   template <Stride... strides>
   static void unrolled_for(const Tile* tiles, int64_t rows, int64_t columns) {
     join_rows(tiles, rows, columns);
-    if (columns < lanes) return run<WalkShort, strides...>(tiles, rows, columns);
+    if (columns < lanes) return run<WalkRest, strides...>(tiles, rows, columns);
     run<WalkUnrolled, strides...>(tiles, rows, columns);
   }
 
@@ -139,10 +148,7 @@ class Loops {
   template <class Walk, Stride... strides>
   [[gnu::flatten, gnu::noinline]] static void run(const Tile* tiles, int64_t rows,
                                                   int64_t columns) {
-    [&]<size_t... input>(std::index_sequence<input...>) {
-      walk_rows<Walk>(rows, columns, Cursor<StorageOf<Result>>(tiles[0]),
-                      Cursor<StorageOf<Inputs>, strides>(tiles[1 + input])...);
-    }(std::index_sequence_for<Inputs...>());
+    walk_tiles<Walk, strides...>(tiles, rows, columns);
   }
 
  private:
@@ -156,6 +162,9 @@ class Loops {
 
   static constexpr int arity = sizeof...(Inputs);
   static constexpr int64_t lanes = Storage<Result>::lanes;
+
+  /// A lone input repeats only if there is one column, and then its stride does not matter.
+  static constexpr Stride any_stride = arity == 1 ? Stride::item : Stride::either;
 
   /// Treats rows that lie end to end in every tile as one.
   static void join_rows(const Tile* tiles, int64_t& rows, int64_t& columns) {
@@ -180,6 +189,14 @@ class Loops {
       }
       choose_strides<known..., Stride::item>(tiles, rows, columns);
     }
+  }
+
+  template <class Walk, Stride... strides>
+  static void walk_tiles(const Tile* tiles, int64_t rows, int64_t columns) {
+    [&]<size_t... input>(std::index_sequence<input...>) {
+      walk_rows<Walk>(rows, columns, Cursor<StorageOf<Result>>(tiles[0]),
+                      Cursor<StorageOf<Inputs>, strides>(tiles[1 + input])...);
+    }(std::index_sequence_for<Inputs...>());
   }
 
   template <class Walk>

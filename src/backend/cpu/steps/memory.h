@@ -4,14 +4,17 @@
 #include <cstddef>
 #include <cstring>
 
-#include "ops/simd/lanes.h"
+#include "ops/simd/shuffle.h"
 
 namespace plait::cpu {
 inline namespace PLAIT_ISA {
 
 using simd::Element;
+using simd::half;
 using simd::lane_count;
+using simd::lane_numbers;
 using simd::Lanes;
+using simd::Pair;
 using simd::Vector;
 
 template <class T>
@@ -43,34 +46,6 @@ T load(const std::byte* from, All /*extent*/ = {}) {
 template <class T>
 void store(std::byte* to, T value, All /*extent*/ = {}) {
   std::memcpy(to, &value, sizeof value);
-}
-
-/// Builds a vector whose lane `i` is `lane(i)`. Compilers turn simple cases into one instruction.
-template <class V, class Function>
-V from_lanes(Function lane) {
-  return [&]<int... i>(std::integer_sequence<int, i...>) {
-    return V{static_cast<Element<V>>(lane(i))...};
-  }(std::make_integer_sequence<int, lane_count<V>>());
-}
-
-template <class V>
-V lane_numbers() {
-  return from_lanes<V>([](int lane) { return lane; });
-}
-
-/// Lane `i` of the result is lane `source(i)` of `a` and `b` laid end to end.
-template <int lanes, class V, class Source>
-Vector<Element<V>, lanes> shuffle(V a, V b, Source /*source*/) {
-  return [&]<int... i>(std::integer_sequence<int, i...>) {
-    return __builtin_shufflevector(a, b, Source()(i)...);
-  }(std::make_integer_sequence<int, lanes>());
-}
-
-/// The low half of a vector if `which` is 0, and the high half if it is 1.
-template <int which, class V>
-auto half(V x) {
-  constexpr int lanes = lane_count<V> / 2;
-  return shuffle<lanes>(x, x, [](int lane) { return which * lanes + lane; });
 }
 
 #if defined(__AVX512F__)
@@ -111,23 +86,48 @@ void store(std::byte* to, V value, First extent) {
 
 #else
 
-/// Beyond this many lanes, a partial vector goes through memory and not piece by piece.
+/// Beyond this many lanes, a partial vector moves as 8-byte words and a few bytes more.
 inline constexpr int most_pieces = 8;
+
+template <class V>
+using Words = Vector<uint64_t, sizeof(V) / 8>;
+
+/// Reads from 0 to 7 bytes.
+inline uint64_t load_few(const std::byte* from, int64_t count) {
+  static_assert(std::endian::native == std::endian::little);
+  uint64_t word = 0;
+  if ((count & 1) != 0) word = load<uint8_t>(from + (count & 6));
+  if ((count & 2) != 0) word = word << 16 | load<uint16_t>(from + (count & 4));
+  if ((count & 4) != 0) word = word << 32 | load<uint32_t>(from);
+  return word;
+}
+
+inline void store_few(std::byte* to, uint64_t word, int64_t count) {
+  if ((count & 4) != 0) store<uint32_t>(to, word);
+  if ((count & 2) != 0) store<uint16_t>(to + (count & 4), word >> 8 * (count & 4));
+  if ((count & 1) != 0) store<uint8_t>(to + (count & 6), word >> 8 * (count & 6));
+}
+
+template <class V>
+[[gnu::noinline]] V load_in_words(const std::byte* from, First extent, V padding);
+
+template <class V>
+[[gnu::noinline]] void store_in_words(std::byte* to, V value, First extent);
 
 template <class V>
 V load(const std::byte* from, First extent, V padding) {
   using T = Element<V>;
 #if defined(__AVX2__)
   if constexpr (sizeof(V) == 32 && sizeof(T) >= 4) {
-    using Words = Lanes<int32_t>;
-    const Words mask = lane_numbers<Words>() < static_cast<int32_t>(extent.count * sizeof(T) / 4);
-    const auto words =
-        Words(_mm256_maskload_epi32(reinterpret_cast<const int*>(from), __m256i(mask)));
-    return V(words | (Words(padding) & ~mask));
+    using Ints = Lanes<int32_t>;
+    const Ints mask = lane_numbers<Ints>() < static_cast<int32_t>(extent.count * sizeof(T) / 4);
+    const auto ints =
+        Ints(_mm256_maskload_epi32(reinterpret_cast<const int*>(from), __m256i(mask)));
+    return V(ints | (Ints(padding) & ~mask));
   }
 #endif
   if constexpr (lane_count<V> > most_pieces) {
-    std::memcpy(&padding, from, extent.count * sizeof(T));
+    padding = load_in_words(from, extent, padding);
   } else {
     padding[0] = load<T>(from);
 #pragma GCC unroll most_pieces
@@ -143,7 +143,7 @@ V load(const std::byte* from, First extent, V padding) {
 template <class V>
 void store(std::byte* to, V value, First extent) {
   if constexpr (lane_count<V> > most_pieces) {
-    std::memcpy(to, &value, extent.count * sizeof(Element<V>));
+    store_in_words(to, value, extent);
   } else if constexpr (lane_count<V> == 2) {
     if (extent.count % 2 != 0) store(to, value[0]);
   } else {
@@ -155,6 +155,21 @@ void store(std::byte* to, V value, First extent) {
     }
     store(to, rest, extent);
   }
+}
+
+template <class V>
+V load_in_words(const std::byte* from, First extent, V padding) {
+  const int64_t bytes = extent.count * size_of<Element<V> >;
+  auto words = simd::splat<Words<V> >(load_few(from + (bytes & ~7), bytes & 7));
+  if (bytes >= 8) words = load(from, First{bytes >> 3}, words);
+  return lane_numbers<V>() < static_cast<Element<V> >(extent.count) ? V(words) : padding;
+}
+
+template <class V>
+void store_in_words(std::byte* to, V value, First extent) {
+  const int64_t bytes = extent.count * size_of<Element<V> >;
+  if (bytes >= 8) store(to, Words<V>(value), First{bytes >> 3});
+  store_few(to + (bytes & ~7), Words<V>(value)[bytes >> 3], bytes & 7);
 }
 
 #endif
@@ -183,13 +198,6 @@ void store(std::byte* to, V value, One /*extent*/) {
   store(to, value[0]);
 }
 
-/// Two vectors that lie one after the other.
-template <class V>
-struct Pair {
-  V low;
-  V high;
-};
-
 /// Loads `count` elements, or as many as a pair holds.
 template <class V>
 Pair<V> load_pair(const std::byte* from, int64_t count, V padding) {
@@ -214,30 +222,6 @@ int64_t count_of(Extent extent) {
   } else {
     return extent.count;
   }
-}
-
-/// Separates even lanes from odd ones. With a `group` of less than the whole vector, lanes stay
-/// within their group, which is quicker but leaves them in an order that only `zip` undoes.
-template <class V, int group = lane_count<V>>
-Pair<V> unzip(Pair<V> pair) {
-  constexpr int lanes = lane_count<V>;
-  static constexpr auto even = [](int lane) {
-    const int place = 2 * (lane % group);
-    return lane / group * group + place % group + place / group * lanes;
-  };
-  return {shuffle<lanes>(pair.low, pair.high, [](int lane) { return even(lane); }),
-          shuffle<lanes>(pair.low, pair.high, [](int lane) { return even(lane) + 1; })};
-}
-
-/// Takes lanes from each vector in turn.
-template <class V, int group = lane_count<V>>
-Pair<V> zip(Pair<V> pair) {
-  constexpr int lanes = lane_count<V>;
-  static constexpr auto low = [](int lane) {
-    return lane / group * group + lane % group / 2 + lane % 2 * lanes;
-  };
-  return {shuffle<lanes>(pair.low, pair.high, [](int lane) { return low(lane); }),
-          shuffle<lanes>(pair.low, pair.high, [](int lane) { return low(lane) + group / 2; })};
 }
 
 }  // namespace PLAIT_ISA

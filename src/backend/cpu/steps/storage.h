@@ -57,12 +57,13 @@ struct Storage<simd::Complex<V>, any_order> {
   }
 
   static simd::Complex<V> read(const std::byte* from, auto extent) {
-    const auto parts = unzip<V, group>(load_pair(from, 2 * count_of<V>(extent), padding<V>()));
+    const auto parts =
+        simd::unzip<V, group>(load_pair(from, 2 * count_of<V>(extent), padding<V>()));
     return {parts.low, parts.high};
   }
 
   static void write(std::byte* to, simd::Complex<V> value, auto extent) {
-    store_pair(to, zip<V, group>({value.real, value.imag}), 2 * count_of<V>(extent));
+    store_pair(to, simd::zip<V, group>({value.real, value.imag}), 2 * count_of<V>(extent));
   }
 };
 
