@@ -9,6 +9,10 @@
 
 namespace plait {
 
+/// Raises ValueError for a bad shape, and MemoryError for one that no machine could hold, which a
+/// pending array would not find out until it was computed.
+void check_allocation(const Dims& shape, DType dtype);
+
 // `order` must be `Order::c` or `Order::fortran`.
 Array empty(const Dims& shape, DType dtype, Order order = Order::c);
 Array zeros(const Dims& shape, DType dtype, Order order = Order::c);

@@ -50,6 +50,6 @@ Array imag(const Array& array);
 Array reinterpret(const Array& array, DType dtype);
 
 /// `array.view(layout, dtype)`, but of a copy if `array` is a scalar.
-Array view_of(const Array& array, Layout layout, DType dtype);
+Array view_of(const Array& array, Layout&& layout, DType dtype);
 
 }  // namespace plait

@@ -1,0 +1,54 @@
+"""Runs NumPy programs as fused, vectorised, multi-threaded loops: `import plait as np`.
+
+The namespace is NumPy's. A name that plait doesn't implement runs in NumPy, on the same memory;
+`plait.profile` lists such calls, and the variable PLAIT_FALLBACK can forbid them.
+"""
+
+import os as _os
+import typing as _typing
+
+import numpy as _numpy
+
+from plait import _core, _mirror
+from plait._compositions import *
+from plait._numpy_names import *
+from plait._profile import profile as profile
+from plait._running import eval as eval, explain as explain, synchronize as synchronize
+
+__version__ = "0.1.0"
+
+if _typing.TYPE_CHECKING:
+    from plait._core import *  # type: ignore[assignment]
+else:
+    # As with NumPy's, a star import must not hide the built-in `eval`.
+    __all__ = list(_numpy.__all__)
+    globals().update({name: vars(_core)[name] for name in __all__ if name in vars(_core)})
+
+get_num_threads = _core.get_num_threads
+set_num_threads = _core.set_num_threads
+
+amax = _core.max
+amin = _core.min
+around = _core.round
+asanyarray = _core.asarray
+bitwise_not = _core.invert
+degrees = _core.rad2deg
+mod = _core.remainder
+radians = _core.deg2rad
+true_divide = _core.divide
+
+
+def __getattr__(name: str) -> _typing.Any:
+    return _mirror.adopt(globals(), _numpy, name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_numpy.__all__})
+
+
+_mirror.serve_submodules()
+_os.register_at_fork(
+    before=_core.pause_unlocked_work,
+    after_in_parent=_core.resume_unlocked_work,
+    after_in_child=_core.resume_unlocked_work,
+)

@@ -1,0 +1,24 @@
+"""Finishing pending work, and looking at it."""
+
+from plait import _core
+from plait._trees import leaves
+
+
+def _arrays_in(trees: object) -> list[_core.ndarray]:
+    return [leaf for leaf in leaves(trees) if isinstance(leaf, _core.ndarray)]
+
+
+def eval(*trees: object) -> None:
+    """Computes now every array in the given tuples, lists and dicts. Only timing needs this."""
+    _core.evaluate(_arrays_in(trees))
+
+
+def explain(*arrays: object) -> str:
+    """Describes the loops that `eval` would run, with their inputs and the bytes that they move."""
+    return _core.explain(_arrays_in(arrays))
+
+
+def synchronize(device: str | None = None) -> None:
+    """Waits for the work queued on a device. The CPU has no queue: its loops run to their end."""
+    if device not in (None, "cpu"):
+        raise ValueError(f"unknown device {device!r}; the only device is 'cpu'")
