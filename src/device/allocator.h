@@ -23,6 +23,9 @@ struct MemoryUse {
 MemoryUse memory_use();
 void reset_peak_memory();
 
+/// The most that the cache of blocks over 4 KiB holds. Smaller ones add 5 MiB at the very most.
+int64_t cache_limit();
+
 /// Returns every cached block to the system.
 void empty_cache();
 

@@ -1,0 +1,240 @@
+#include "base/thread_pool.h"
+
+#include <pthread.h>
+#include <semaphore.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <csignal>
+#include <exception>
+#include <limits>
+#include <optional>
+#include <thread>
+#include <utility>
+
+#include "base/cpu_count.h"
+#include "base/error.h"
+
+namespace plait {
+namespace {
+
+using Task = FunctionRef<void(int64_t index, int worker)>;
+
+/// Two cache lines, because CPUs fetch them in pairs.
+constexpr size_t sharing_distance = 128;
+
+/// Covers the Python statements between two loops, and is about what a sleep and a wake cost.
+constexpr std::chrono::microseconds spin_time{60};
+
+void relax_cpu() {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  asm volatile("isb");
+#endif
+}
+
+/// Where one thread waits for others. Waking it never blocks, as taking a mutex could.
+class Waiter {
+ public:
+  Waiter() { sem_init(&semaphore_, 0, 0); }
+  Waiter(const Waiter&) = delete;
+  Waiter& operator=(const Waiter&) = delete;
+  ~Waiter() { sem_destroy(&semaphore_); }
+
+  /// Whoever makes `ready()` true must do so by a sequentially consistent write, and then `wake`.
+  void wait_until(const auto& ready) {
+    while (!spin_until(ready)) {
+      asleep_ = true;
+      if (ready() && asleep_.exchange(false)) return;
+      while (sem_wait(&semaphore_) != 0) continue;  // A signal interrupted it.
+    }
+  }
+
+  void wake() {
+    if (asleep_ && asleep_.exchange(false)) sem_post(&semaphore_);
+  }
+
+ private:
+  static bool spin_until(const auto& ready) {
+    if (ready()) return true;
+    const auto deadline = std::chrono::steady_clock::now() + spin_time;
+    do {
+      relax_cpu();
+      if (ready()) return true;
+    } while (std::chrono::steady_clock::now() < deadline);
+    return false;
+  }
+
+  std::atomic<bool> asleep_ = false;
+  sem_t semaphore_;
+};
+
+/// The unclaimed part of one worker's share of the tasks. It says who may take from it, so claiming
+/// is one atomic step, and a worker that arrives late, even during a later loop, does no harm.
+struct alignas(uint64_t) Share {
+  uint16_t begin = 0;
+  uint16_t end = 0;
+  int32_t workers = 0;
+
+  bool is_open_to(int worker) const { return begin < end && worker < workers; }
+};
+
+/// A longer loop runs in rounds of this many tasks.
+constexpr int64_t max_round = std::numeric_limits<decltype(Share::end)>::max();
+
+struct alignas(sharing_distance) Seat {
+  std::atomic<Share> share;
+  Waiter waiter;
+};
+
+/// It is never destroyed and its threads are detached, so exit waits for nothing and breaks
+/// nothing.
+class Pool {
+ public:
+  /// Only one thread at a time may call this.
+  void run(int64_t count, int workers, Task task) {
+    workers = start_threads(workers);
+    task_ = &task;
+    for (first_ = 0; first_ < count && !failed_; first_ += max_round) {
+      run_round(std::min(count - first_, max_round), workers);
+    }
+    if (failed_) {
+      failed_ = false;
+      std::rethrow_exception(std::exchange(error_, nullptr));
+    }
+  }
+
+ private:
+  void run_round(int64_t count, int workers) {
+    unfinished_.store(count, std::memory_order_relaxed);
+    // Backwards, so that a worker that sees its share may wake those after it.
+    for (int worker = workers - 1; worker >= 0; --worker) {
+      const auto start = [=](int index) {
+        return static_cast<uint16_t>((count * index + workers - 1) / workers);
+      };
+      seats_[worker].share = {start(worker), start(worker + 1), workers};
+    }
+    work(0, workers);
+    seats_[0].waiter.wait_until([this] { return unfinished_ == 0; });
+  }
+
+  void work(int worker, int workers) {
+    // Waking is a system call, so it spreads as a tree and does not all fall to the caller.
+    for (const int next : {2 * worker + 1, 2 * worker + 2}) {
+      if (next < workers) seats_[next].waiter.wake();
+    }
+    int64_t finished = 0;
+    for (int step = 0; step < workers; ++step) {
+      while (const std::optional<int> index = claim((worker + step) % workers, worker)) {
+        run_task(*index, worker);
+        ++finished;
+      }
+    }
+    if (finished > 0 && (unfinished_ -= finished) == 0) seats_[0].waiter.wake();
+  }
+
+  /// The owner takes from the front and others from the back, so each goes through memory in order.
+  std::optional<int> claim(int owner, int worker) {
+    std::atomic<Share>& share = seats_[owner].share;
+    for (Share seen = share; seen.is_open_to(worker);) {
+      Share rest = seen;
+      const int index = owner == worker ? rest.begin++ : --rest.end;
+      if (share.compare_exchange_weak(seen, rest)) return index;
+    }
+    return std::nullopt;
+  }
+
+  void run_task(int index, int worker) {
+    if (failed_) return;
+    try {
+      (*task_)(first_ + index, worker);
+    } catch (...) {
+      if (!failed_.exchange(true)) error_ = std::current_exception();
+    }
+  }
+
+  [[noreturn]] void serve(int worker) {
+    pthread_setname_np(pthread_self(), "plait-worker");
+    Seat& seat = seats_[worker];
+    while (true) {
+      Share share;
+      seat.waiter.wait_until([&] { return (share = seat.share).is_open_to(worker); });
+      work(worker, share.workers);
+    }
+  }
+
+  /// Returns how many workers there are, which is fewer than wanted if the system refuses threads.
+  int start_threads(int wanted) {
+    if (wanted <= workers_) return wanted;
+    // Signals are for the host's threads, apart from a thread's own faults. The mask is inherited.
+    sigset_t blocked;
+    sigset_t previous;
+    sigfillset(&blocked);
+    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&blocked, fault);
+    pthread_sigmask(SIG_SETMASK, &blocked, &previous);
+    while (workers_ < wanted && start_thread(workers_)) ++workers_;
+    pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+    return workers_;
+  }
+
+  bool start_thread(int worker) {
+    try {
+      std::thread([this, worker] { serve(worker); }).detach();
+      return true;
+    } catch (const std::exception&) {
+      return false;
+    }
+  }
+
+  // A worker reads these only while it holds a claim, which keeps the round from ending.
+  const Task* task_ = nullptr;
+  int64_t first_ = 0;
+  std::atomic<bool> failed_ = false;
+  std::exception_ptr error_;
+
+  int workers_ = 1;
+  alignas(sharing_distance) std::atomic<int64_t> unfinished_ = 0;
+  std::array<Seat, max_threads> seats_;
+};
+
+std::atomic<int> thread_count = 0;  ///< Zero until first use.
+std::atomic<bool> pool_taken = false;
+Pool* pool = nullptr;  ///< Guarded by `pool_taken`.
+
+/// The child has none of the threads, and they may have been in any state, so it starts afresh.
+[[maybe_unused]] const int fork_handler = pthread_atfork(nullptr, nullptr, [] {
+  pool = nullptr;
+  pool_taken = false;
+});
+
+}  // namespace
+
+int num_threads() {
+  if (int unset = 0; thread_count == unset) {
+    thread_count.compare_exchange_strong(unset, std::min(default_thread_count(), max_threads));
+  }
+  return thread_count;
+}
+
+void set_num_threads(int count) {
+  if (count < 1) throw ValueError("set_num_threads: the count must be positive, not ", count);
+  thread_count = std::min(count, max_threads);
+}
+
+void parallel_for(int64_t count, int max_workers, Task task) {
+  const auto workers = static_cast<int>(std::min<int64_t>({count, max_workers, num_threads()}));
+  if (workers <= 1 || pool_taken.exchange(true, std::memory_order_acquire)) {
+    for (int64_t index = 0; index < count; ++index) task(index, 0);
+    return;
+  }
+  struct GiveBack {
+    ~GiveBack() { pool_taken.store(false, std::memory_order_release); }
+  } const give_back;
+  if (pool == nullptr) pool = new Pool;
+  pool->run(count, workers, task);
+}
+
+}  // namespace plait
