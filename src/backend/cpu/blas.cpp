@@ -1,0 +1,93 @@
+#include "backend/cpu/blas.h"
+
+#include <sched.h>
+
+#include <utility>
+
+#include "base/error.h"
+
+namespace plait::cpu {
+namespace {
+
+/// Each caller takes one of OpenBLAS's work buffers, and every build has at least 50.
+constexpr int system_buffers = 50;
+
+/// The bundled build has 128, some of which are left for the host's other threads.
+constexpr int bundled_buffers = 96;
+
+/// Confines this thread to the CPU that it is on, for as long as it lives.
+class OneCpu {
+ public:
+  OneCpu() {
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    confined_ = sched_getaffinity(0, sizeof previous_, &previous_) == 0 &&
+                sched_setaffinity(0, sizeof one, &one) == 0;
+  }
+  OneCpu(const OneCpu&) = delete;
+  OneCpu& operator=(const OneCpu&) = delete;
+  ~OneCpu() {
+    if (confined_) sched_setaffinity(0, sizeof previous_, &previous_);
+  }
+
+ private:
+  cpu_set_t previous_;
+  bool confined_;
+};
+
+std::string bundled_path() { return SharedLibrary::beside_plait("libplait_openblas.so"); }
+
+SharedLibrary open_without_threads() {
+  // While it loads, OpenBLAS starts a spinning thread for each other CPU that it may use. Setting
+  // OPENBLAS_NUM_THREADS would also stop that, but races with threads that read the environment.
+  const OneCpu one_cpu;
+  return SharedLibrary::open({bundled_path(), "libopenblas.so.0"});
+}
+
+/// Its configuration reads as "OpenBLAS 0.3.30 DYNAMIC_ARCH ...".
+std::string name_and_version(const std::string& configuration) {
+  return configuration.substr(0, configuration.find(' ', configuration.find(' ') + 1));
+}
+
+}  // namespace
+
+Blas::Blas(SharedLibrary library)
+    : library_(std::move(library)),
+      prefix_(library_.has("scipy_cblas_sgemm") ? "scipy_" : ""),
+      routines_({library_, prefix_ + "cblas_s"}, {library_, prefix_ + "cblas_d"},
+                {library_, prefix_ + "cblas_c"}, {library_, prefix_ + "cblas_z"}) {
+  const std::string openblas = prefix_ + "openblas_";
+  const Entry<void(int)> set_threads{library_, openblas + "set_num_threads"};
+  const Entry<int()> threads{library_, openblas + "get_num_threads"};
+  const Entry<const char*()> configuration{library_, openblas + "get_config"};
+  const Entry<const char*()> kernel{library_, openblas + "get_corename"};
+
+  const bool bundled = library_.name() == bundled_path();
+  if (bundled) set_threads(1);
+  // The system's copy has threads only if other code loaded it first. That code's settings stay,
+  // and it is the pool that stands aside.
+  max_callers_ = bundled ? bundled_buffers : threads() == 1 ? system_buffers : 1;
+  description_ = concat(name_and_version(configuration()), " (", kernel(), " kernels, ",
+                        bundled ? "bundled" : "the system's", ")");
+}
+
+const Blas* Blas::get() {
+  // It is never unloaded, since other threads may be inside it at exit.
+  static const Blas* const blas = []() -> const Blas* {
+    try {
+      return new Blas(open_without_threads());
+    } catch (const RuntimeError&) {
+      return nullptr;
+    }
+  }();
+  return blas;
+}
+
+std::string describe_blas() {
+  const Blas* blas = Blas::get();
+  if (blas != nullptr) return blas->description();
+  return "none (OpenBLAS could not be loaded, so matrix products use plain loops)";
+}
+
+}  // namespace plait::cpu
