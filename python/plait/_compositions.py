@@ -50,12 +50,12 @@ def isscalar(element: object) -> bool:
     return _core.is_scalar(element) if isinstance(element, ndarray) else numpy.isscalar(element)
 
 
-def iscomplexobj(x: object) -> bool:
+def iscomplexobj(x: ArrayLike) -> bool:
     """Whether `x` has a complex type."""
     return x.dtype.kind == "c" if isinstance(x, ndarray) else numpy.iscomplexobj(x)
 
 
-def isrealobj(x: object) -> bool:
+def isrealobj(x: ArrayLike) -> bool:
     """Whether `x` doesn't have a complex type."""
     return not iscomplexobj(x)
 

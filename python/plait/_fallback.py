@@ -171,7 +171,7 @@ class _Archive(Delegate, Mapping[str, Any]):
     """An open .npz file."""
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.__wrapped__)
+        yield from self.__wrapped__
 
     def __len__(self) -> int:
         return len(self.__wrapped__)

@@ -114,7 +114,8 @@ void assign_at(const Array& array, int64_t offset, Operand source) {
     return assign_element(array, offset, element.data());
   }
   const Array& value = source.array();
-  if (value.ndim() > 0) {
+  // An array of one element has a truth value, but no longer passes for any other number.
+  if (value.ndim() > 0 && !(dtype == DType::boolean && value.size() == 1)) {
     throw ValueError("setting an array element with a sequence of shape ", value.shape());
   }
   if (value.dtype() != dtype) return assign(array.view({{}, {}, offset}), source);
@@ -122,6 +123,13 @@ void assign_at(const Array& array, int64_t offset, Operand source) {
   // The write may move the source's memory, so it can't read from there.
   std::memcpy(element.data(), value.data(), itemsize(dtype));
   assign_element(array, offset, element.data());
+}
+
+/// Whether NumPy checks the range of `source`, as it does a Python number's, instead of casting it.
+bool is_range_checked(Operand source, DType dtype) {
+  if (kind_of(dtype) != Kind::signed_integer || !source.is_array()) return false;
+  const Array& value = source.array();
+  return value.is_scalar() && !is_complex(value.dtype()) && !can_cast(value.dtype(), dtype);
 }
 
 void check_mask(const Array& array, const Array& mask) {
@@ -160,6 +168,9 @@ Array index(const Array& array, Items items) {
 
 void assign_index(const Array& array, Items items, Operand source) {
   check_writable(array);
+  if (is_range_checked(source, array.dtype())) {
+    return assign_index(array, items, Number::load(source.array().data(), source.array().dtype()));
+  }
   if (!selects_element(array, items)) {
     return assign(array.view(select(array.layout(), items)), source);
   }

@@ -20,7 +20,7 @@ double power_of_ten(int64_t exponent) {
 }
 
 Array round_parts(const Array& array, int decimals) {
-  Array result = empty(array.shape(), array.dtype());
+  Array result = empty_like(array);
   assign(real(result), round(real(array), decimals));
   assign(imag(result), round(imag(array), decimals));
   return result;
