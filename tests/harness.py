@@ -25,12 +25,11 @@ DTYPES = [numpy.dtype(code) for code in "?bBhHiIlLefdFD"]
 @contextlib.contextmanager
 def eager(on=True):
     """Finishes every operation in its own statement, or, with `on=False`, lets them wait."""
-    before = plait._core.is_eager()
     plait._core.set_eager(on)
     try:
         yield
     finally:
-        plait._core.set_eager(before)
+        plait._core.set_eager(os.environ.get("PLAIT_EAGER") == "1")
 
 
 @contextlib.contextmanager
@@ -62,7 +61,7 @@ def raised(function, *arguments, **keywords):
     try:
         function(*arguments, **keywords)
     except Exception as error:
-        return _public_type(error)
+        return public_type(error)
     raise AssertionError(f"{function} did not raise")
 
 
@@ -71,10 +70,10 @@ def outcome(function, *arguments, **keywords):
     try:
         return function(*arguments, **keywords)
     except Exception as error:
-        return _public_type(error)
+        return public_type(error)
 
 
-def _public_type(error):
+def public_type(error):
     """Programs catch the TypeError, not NumPy's private UFuncTypeError that derives from it."""
     modules = ("builtins", "numpy.exceptions", "numpy.linalg")
     return next(kind for kind in type(error).__mro__ if kind.__module__ in modules)
@@ -177,6 +176,8 @@ def run_python(source, timeout=120, **variables):
     """
     environment = {k: v for k, v in (os.environ | variables).items() if v is not None}
     command = [sys.executable, "-c", textwrap.dedent(source)]
-    done = subprocess.run(command, env=environment, timeout=timeout, capture_output=True, text=True)
+    done = subprocess.run(
+        command, env=environment, timeout=timeout, capture_output=True, text=True, check=False
+    )
     assert done.returncode == 0, f"exit status {done.returncode}\n{done.stdout}{done.stderr}"
     return done.stdout.strip()

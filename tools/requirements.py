@@ -4,7 +4,7 @@ import sys
 import tomllib
 from pathlib import Path
 
-# An isolated build fetches these when it lacks them. Ours isn't isolated, so that it can be resumed.
+# An isolated build fetches these itself. Ours isn't isolated, so that it can be resumed.
 BUILD_TOOLS = ["cmake>=3.25", "ninja"]
 
 

@@ -1,0 +1,190 @@
+"""What should be one loop is one loop, and what need not reach memory never does."""
+
+import numpy
+import pytest
+
+import plait
+from harness import assert_same, eager, ramp
+
+ROWS, COLUMNS = 300, 500
+MATRIX_BYTES = ROWS * COLUMNS * 8
+
+
+@pytest.fixture(autouse=True)
+def lazy():
+    with eager(False):
+        yield
+
+
+def operands(xp):
+    matrices = [ramp(xp, ROWS, COLUMNS, step=step, span=19) for step in (3, 5)]
+    return *matrices, ramp(xp, COLUMNS, span=11), ramp(xp, ROWS, 1, span=13)
+
+
+def measured(program, *arguments):
+    """The program's computed results, the loops that it ran, and the most memory that it added."""
+    plait.eval(arguments)
+    plait._core.reset_peak_memory()
+    live = plait._core.memory_use()[0]
+    with plait.profile() as profile:
+        results = program(plait, *arguments)
+        plait.eval(results)
+    return results, profile, plait._core.memory_use()[2] - live
+
+
+def chain(xp, a, b, row, column):
+    return xp.where(a > b, xp.sqrt(a * a + b * b), a - 2 * b) / 3
+
+
+def casts(xp, a, b, row, column):
+    return (a.astype("int16") * 3 + (b > 0)).astype("float32") - a
+
+
+def broadcasts(xp, a, b, row, column):
+    return a * row + column
+
+
+def strided_views(xp, a, b, row, column):
+    return a[::-1, ::2] * b[:, 1::2] + a[:250, :300].T
+
+
+def view_of_a_temporary(xp, a, b, row, column):
+    return (a * b).T[::-1] + 1
+
+
+def stencil(xp, a, b, row, column):
+    return a[:-2, 1:-1] + a[2:, 1:-1] + a[1:-1, :-2] + a[1:-1, 2:] - 4 * a[1:-1, 1:-1]
+
+
+def whole_reduction(xp, a, b, row, column):
+    return ((a - b) ** 2).sum()
+
+
+def inner_reduction(xp, a, b, row, column):
+    return xp.abs(a * row - b).max(axis=1)
+
+
+def outer_reduction(xp, a, b, row, column):
+    return (a * column + b).sum(axis=0)
+
+
+def softmax(xp, a, b, row, column):
+    weights = xp.exp(a - a.max(axis=-1, keepdims=True))
+    return weights / weights.sum(axis=-1, keepdims=True)
+
+
+def layer_norm(xp, a, b, row, column):
+    centred = a - a.mean(axis=-1, keepdims=True)
+    return centred / xp.sqrt((centred * centred).mean(axis=-1, keepdims=True)) * row
+
+
+def several_outputs(xp, a, b, row, column):
+    common = a * b + 1
+    return common + a, common - b, common > 0
+
+
+def several_reductions(xp, a, b, row, column):
+    common = a * b + 1
+    return (common * a).sum(axis=1), (common * b).sum(axis=1)
+
+
+def write_into_a_slice(xp, a, b, row, column):
+    a[1:-1, ::2] = 2 * b[2:, 1::2] + b[:-2, ::2] * row[::2]
+    return a
+
+
+def update_of_a_slice(xp, a, b, row, column):
+    a[1:-1] += 2 * b[2:] - b[:-2]
+    return a
+
+
+ONE_LOOP = [
+    *(chain, casts, broadcasts, strided_views, view_of_a_temporary, stencil),
+    *(whole_reduction, inner_reduction, outer_reduction, softmax, layer_norm),
+    *(several_outputs, several_reductions, write_into_a_slice, update_of_a_slice),
+]
+
+
+@pytest.mark.parametrize("program", ONE_LOOP)
+def test_is_one_loop_with_no_temporary_array(program):
+    arguments = operands(plait)
+    results, profile, peak = measured(program, *arguments)
+    assert len(profile.kernels) == 1, str(profile)
+
+    outputs = results if isinstance(results, tuple) else (results,)
+    needed = sum(output.nbytes for output in outputs if output is not arguments[0])
+    assert peak < 1.25 * needed + MATRIX_BYTES / 4  # The allocator rounds sizes up.
+    assert_same(results, program(numpy, *operands(numpy)), rtol=1e-13, signed_zero=False)
+
+
+def test_large_work_waits_until_it_is_read_and_small_work_does_not():
+    size = plait._core.small_size
+    small, large = ramp(plait, size) + 1, ramp(plait, size + 1) + 1
+    assert plait._core.is_computed(small)
+    assert not plait._core.is_computed(large)
+    assert large.sum() == (ramp(numpy, size + 1) + 1).sum()
+
+
+def test_explain_computes_nothing():
+    result = chain(plait, *operands(plait))
+    with plait.profile() as profile:
+        assert "sqrt" in plait.explain(result)
+    assert not profile.kernels
+    assert not plait._core.is_computed(result)
+
+
+def test_a_result_that_nobody_reads_is_never_computed():
+    def drop(xp, *arguments):
+        chain(xp, *arguments)
+        return ()
+
+    assert not measured(drop, *operands(plait))[1].kernels
+
+
+def test_an_export_stops_laziness_only_while_it_lives():
+    x = ramp(plait, ROWS, COLUMNS)
+    export = numpy.asarray(x)
+    assert plait._core.is_computed(x + 1)
+    del export
+    assert not plait._core.is_computed(x + 1)
+
+
+@pytest.mark.parametrize("hold_names", [False, True])
+def test_all_pairs_gravity_allocates_nothing_of_size_n_by_n(hold_names):
+    def gravity(xp, x, y, z, mass):
+        dx, dy, dz = x[None, :] - x[:, None], y[None, :] - y[:, None], z[None, :] - z[:, None]
+        r2 = dx * dx + dy * dy + dz * dz + 0.01
+        pull = mass[None, :] / (r2 * xp.sqrt(r2))
+        forces = xp.sum(dx * pull, axis=1), xp.sum(dy * pull, axis=1), xp.sum(dz * pull, axis=1)
+        if hold_names and xp is plait:
+            plait.eval(forces)
+        return forces
+
+    n = 1000
+    bodies = numpy.random.default_rng(0).random((4, n))
+    forces, profile, peak = measured(gravity, *map(plait.array, bodies))
+    assert peak < n * n, str(profile)
+    assert_same(forces, gravity(numpy, *bodies), rtol=1e-12, atol=1e-10)
+
+
+def test_updating_in_place_in_a_loop_does_not_grow_memory():
+    def accumulate(xp, x, y, *_):
+        for _ in range(1000):
+            x += y
+        return x
+
+    result, _, peak = measured(accumulate, *operands(plait))
+    assert peak < 2.5 * MATRIX_BYTES
+    x, y, *_ = operands(numpy)
+    assert_same(result, x + 1000 * y)
+
+
+def test_writing_rows_in_a_loop_never_copies_the_matrix():
+    def eliminate(xp, a, *_):
+        for i in range(1, ROWS):
+            a[i] -= a[i - 1]
+        return a
+
+    result, _, peak = measured(eliminate, *operands(plait))
+    assert peak < MATRIX_BYTES / 4
+    assert_same(result, eliminate(numpy, *operands(numpy)))

@@ -1,0 +1,116 @@
+"""Long programs neither recurse nor hoard memory."""
+
+import sys
+
+import numpy
+import pytest
+
+import plait
+from harness import DEFERRED, LARGE, assert_same, eager, ramp, run_python
+
+MIB = 2**20
+
+
+@pytest.fixture(autouse=True)
+def lazy():
+    with eager(False):
+        yield
+
+
+@pytest.mark.parametrize("ending", ["assert (x == 1_000_000 % 256).all()", "del x"])
+def test_a_million_chained_operations_need_only_a_small_stack(ending):
+    run_python(f"""
+        from concurrent.futures import ThreadPoolExecutor
+        import threading
+        import plait
+
+        def chain():
+            x = plait.zeros({DEFERRED}, "uint8")
+            for _ in range(1_000_000):
+                x = x + 1
+            {ending}
+
+        threading.stack_size(512 * 1024)
+        ThreadPoolExecutor().submit(chain).result()
+    """)
+
+
+def test_a_value_used_twice_at_each_level_is_not_expanded_into_a_tree():
+    x = ramp(plait, DEFERRED)
+    for _ in range(200):
+        x = (x + x) * 0.5
+    assert_same(x, ramp(numpy, DEFERRED))
+
+
+def rebind(xp, state, turn):
+    return 0.5 * state + turn
+
+
+def add_a_fresh_array(xp, state, turn):
+    return state + xp.array(numpy.full(LARGE, turn, float))
+
+
+def smooth_in_place(xp, state, turn):
+    state[1:-1] = 0.5 * (state[2:] + state[:-2])
+    return state
+
+
+def shift_and_lower(xp, state, turn):
+    return state[::-1] - state.min() + 1
+
+
+@pytest.mark.parametrize("step", [rebind, add_a_fresh_array, smooth_in_place, shift_and_lower])
+def test_a_loop_that_never_reads_its_state_has_flat_memory(step):
+    def peak_after(turns):
+        got = ramp(plait, LARGE)
+        plait._core.reset_peak_memory()
+        live = plait._core.memory_use()[0]
+        for turn in range(turns):
+            got = step(plait, got, turn)
+        plait.eval(got)
+        return plait._core.memory_use()[2] - live
+
+    assert peak_after(1600) <= peak_after(400) + 4 * MIB < 256 * MIB
+
+
+def test_small_results_do_not_keep_their_large_inputs_alive():
+    plait._core.reset_peak_memory()
+    live = plait._core.memory_use()[0]
+    totals = [plait.array(numpy.full(MIB, turn, float)).sum() for turn in range(100)]
+    assert plait._core.memory_use()[2] - live < 256 * MIB  # Of the 800 MiB that went by.
+    assert [float(total) for total in totals] == [turn * MIB for turn in range(100)]
+
+
+def test_deleting_every_array_frees_every_buffer():
+    live = plait._core.memory_use()[0]
+    a = ramp(plait, 300, 400)
+    pending, view, export = a * 2, (a + 1).T[::2], numpy.asarray(a - 1)
+    a[1:] = a[:-1] - a.max(axis=0)
+    with pytest.raises(ValueError):
+        pending + view
+    del a, pending, view, export
+    assert plait._core.memory_use()[0] <= live
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_the_memory_of_deleted_arrays_goes_back_to_the_system():
+    output = run_python("""
+        import mmap, pathlib
+        import plait
+
+        def resident():
+            return int(pathlib.Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE
+
+        before = resident()
+        arrays = [plait.arange(2.0**22 + 2**17 * i) for i in range(24)]
+        plait.eval(arrays)
+        full = resident() - before
+        del arrays
+        deleted = resident() - before
+        plait._core.empty_cache()
+        print(full, deleted, resident() - before)
+    """)
+    full, deleted, emptied = map(int, output.split())
+    assert full > 1000 * MIB
+    assert deleted < 600 * MIB  # The cache holds 512 MiB at most.
+    assert emptied < 32 * MIB
