@@ -1,0 +1,52 @@
+#include "python/array_object.h"
+
+#include <memory>
+
+#include "array/deferral.h"
+
+namespace plait::python {
+
+ArrayObject* ArrayBlock::allocate() {
+  void* block = PyObject_Malloc(sizeof(ArrayObject));
+  if (block == nullptr) throw std::bad_alloc();
+  return static_cast<ArrayObject*>(block);
+}
+
+nb::object wrap(Array array) {
+  return new_array([&] { return std::move(array); });
+}
+
+nb::object wrap_as(PyTypeObject* type, Array array) {
+  nb::object result = checked(type->tp_alloc(type, 0));
+  new (object_of(result).room.data()) Array(std::move(array));
+  return result;
+}
+
+void deallocate_array(PyObject* self) {
+  ArrayObject& object = object_of(self);
+  if (object.weak_references != nullptr) PyObject_ClearWeakRefs(self);
+
+  // A view's base still holds the storage, and a node with neither inputs nor a buffer pins
+  // nothing.
+  PyObject* base = object.base;
+  const Node& node = *object.array().storage().node();
+  const bool may_unpin = base == nullptr && (node.is_pending() || node.buffer());
+
+  PyTypeObject* type = Py_TYPE(self);
+  std::destroy_at(&object.array());
+  if (type == array_type) {
+    ArrayBlock::recycle(&object);
+  } else {
+    type->tp_free(self);
+  }
+  Py_DECREF(type);
+  Py_XDECREF(base);
+
+  if (may_unpin && Node::pending_count() > 0) {
+    const DeferInterrupts cannot_raise;
+    release_pinned_memory();
+  }
+  DeferredReference::drop_released();
+}
+
+}  // namespace plait::python

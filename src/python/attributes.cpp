@@ -1,0 +1,136 @@
+/// The attributes of arrays.
+#include <array>
+#include <deque>
+
+#include "array/views.h"
+#include "array/write.h"
+#include "python/bindings.h"
+#include "python/fallback.h"
+#include "python/foreign.h"
+#include "python/parameters.h"
+
+namespace plait::python {
+namespace {
+
+template <auto get>
+PyObject* get_property(PyObject* self, void* /*closure*/) {
+  return guarded([self]() -> nb::object {
+    using Result = decltype(get(array_of(self)));
+    if constexpr (std::is_same_v<Result, Array>) {
+      return derived_from(self, new_array([self] { return get(array_of(self)); }));
+    } else if constexpr (std::is_integral_v<Result>) {
+      return checked(PyLong_FromLongLong(get(array_of(self))));
+    } else {
+      return get(array_of(self));
+    }
+  });
+}
+
+nb::object shape_of(const Array& array) { return to_tuple(array.shape()); }
+nb::object strides_of(const Array& array) { return to_tuple(array.strides()); }
+nb::object dtype_object_of(const Array& array) { return nb::borrow(numpy_dtype(array.dtype())); }
+nb::object device_of(const Array& /*array*/) { return nb::str(cpu_device); }
+int64_t ndim_of(const Array& array) { return array.ndim(); }
+int64_t size_of(const Array& array) { return array.size(); }
+int64_t itemsize_of(const Array& array) { return itemsize(array.dtype()); }
+int64_t bytes_of(const Array& array) { return array.size() * itemsize(array.dtype()); }
+Array transposed(const Array& array) { return transpose(array); }
+Array real_part(const Array& array) { return real(array); }
+Array imaginary_part(const Array& array) { return imag(array); }
+
+PyObject* get_base(PyObject* self, void* /*closure*/) {
+  PyObject* base = object_of(self).base;
+  if (base == nullptr) base = foreign_owner(array_of(self)).ptr();
+  return Py_NewRef(base != nullptr ? base : Py_None);
+}
+
+template <Array (*part)(const Array&)>
+int set_part(PyObject* self, PyObject* value, void* /*closure*/) {
+  return guarded([&] {
+    const Array& array = array_of(self);
+    if (value == nullptr)
+      throw_python_error(PyExc_AttributeError, "cannot delete a part of an array");
+    if (array.is_scalar())
+      throw_python_error(PyExc_AttributeError, "cannot set a part of a scalar");
+    if (part == imaginary_part && !is_complex(array.dtype())) {
+      throw TypeError("an array of ", array.dtype(), " has no imaginary part to set");
+    }
+    const Array target = part(array);
+    assign(target, OperandArgument(value, target.dtype()));
+    return 0;
+  });
+}
+
+PyObject* get_from_numpy(PyObject* self, void* name) {
+  return guarded([&] { return numpy_attribute(self, static_cast<PyObject*>(name)); });
+}
+
+int set_in_numpy(PyObject* self, PyObject* value, void* name) {
+  return guarded([&] {
+    if (value == nullptr)
+      throw_python_error(PyExc_AttributeError, "cannot delete an attribute of an array");
+    call_numpy("builtins", "setattr", {self, static_cast<PyObject*>(name), value});
+    return 0;
+  });
+}
+
+/// Scalars have some attributes of the Python number that they stand for, and arrays don't.
+PyObject* get_from_number(PyObject* self, void* name) {
+  const Array& array = array_of(self);
+  if (!array.is_scalar()) {
+    return PyErr_Format(PyExc_AttributeError, "'%s' object has no attribute '%U'",
+                        Py_TYPE(self)->tp_name, name);
+  }
+  return guarded([&] {
+    return nb::getattr(element_to_python(array.data(), array.dtype()),
+                       static_cast<PyObject*>(name));
+  });
+}
+
+/// A descriptor per name, where `__getattr__` would do, keeps Python's quick path for method calls.
+void define_forwarded(nb::str name, getter get, setter set, const char* doc) {
+  static std::deque<PyGetSetDef> definitions;
+  PyGetSetDef& definition = definitions.emplace_back(PyGetSetDef{name.c_str(), get, set, doc, {}});
+  nb::setattr(reinterpret_cast<PyObject*>(array_type), name,
+              checked(PyDescr_NewGetSet(array_type, &definition)));
+  definition.closure = name.release().ptr();
+}
+
+}  // namespace
+
+void add_attribute_slots(Slots& slots) {
+  static auto properties = std::to_array<PyGetSetDef>({
+      {"shape", get_property<shape_of>, {}, "The length of each axis.", {}},
+      {"strides", get_property<strides_of>, {}, "The bytes to step along each axis.", {}},
+      {"ndim", get_property<ndim_of>, {}, "The number of axes.", {}},
+      {"size", get_property<size_of>, {}, "The number of elements.", {}},
+      {"dtype", get_property<dtype_object_of>, {}, "The type of the elements.", {}},
+      {"itemsize", get_property<itemsize_of>, {}, "The bytes in one element.", {}},
+      {"nbytes", get_property<bytes_of>, {}, "The bytes in all the elements.", {}},
+      {"device", get_property<device_of>, {}, "Where the elements are kept.", {}},
+      {"T", get_property<transposed>, {}, "A view with the axes reversed.", {}},
+      {"mT", get_property<matrix_transpose>, {}, "A view with the last two axes swapped.", {}},
+      {"real", get_property<real_part>, set_part<real_part>, "The real part.", {}},
+      {"imag", get_property<imaginary_part>, set_part<imaginary_part>, "The imaginary part.", {}},
+      {"base", get_base, {}, "The owner of the memory, if this is a view, or else None.", {}},
+      {},
+  });
+  slots.add(Py_tp_getset, properties.data());
+}
+
+void define_attributes() {
+  for (const char* name : {"numerator", "denominator", "as_integer_ratio", "bit_count", "hex"}) {
+    define_forwarded(nb::str(name), get_from_number, nullptr,
+                     "Of a scalar: as for Python's numbers.");
+  }
+  const nb::object names = checked(PyObject_Dir(reinterpret_cast<PyObject*>(&PyArray_Type)));
+  for (const nb::handle item : names) {
+    const auto name = nb::borrow<nb::str>(item);
+    if (name.c_str()[0] != '_' && !nb::hasattr(reinterpret_cast<PyObject*>(array_type), name)) {
+      define_forwarded(name, get_from_numpy, set_in_numpy,
+                       "As for numpy.ndarray, and run by NumPy.");
+    }
+  }
+}
+
+}  // namespace plait::python

@@ -1,0 +1,115 @@
+#include "python/boundary.h"
+
+#include <chrono>
+#include <new>
+#include <string_view>
+#include <thread>
+
+#include "base/host.h"
+
+namespace plait::python {
+namespace {
+
+thread_local int interrupts_deferred = 0;
+
+/// During shutdown, Python ends a daemon thread that asks for the GIL by unwinding its stack. That
+/// would run the engine's destructors without the lock, so the thread stops here instead.
+struct ParkIfUnwound {
+  bool armed = true;
+
+  ~ParkIfUnwound() {
+    if (!armed) return;
+    while (true) std::this_thread::sleep_for(std::chrono::hours(1));
+  }
+};
+
+[[gnu::noinline]] void relock(void* token) {
+  ParkIfUnwound park;
+  PyEval_RestoreThread(static_cast<PyThreadState*>(token));
+  park.armed = false;
+}
+
+void check_interrupt() {
+  if (interrupts_deferred == 0) checked(PyErr_CheckSignals());
+}
+
+bool is_in_package(PyFrameObject* frame) {
+  const nb::object globals = checked(PyFrame_GetGlobals(frame));
+  PyObject* module = PyDict_GetItemString(globals.ptr(), "__name__");
+  if (module == nullptr || !PyUnicode_Check(module)) return false;
+  const std::string_view name = nb::borrow<nb::str>(module).c_str();
+  return name == "plait" || name.starts_with("plait.");
+}
+
+std::string source_line() {
+  const nb::error_scope keep_error;
+  nb::object holder = nb::borrow(reinterpret_cast<PyObject*>(PyEval_GetFrame()));
+  while (holder.is_valid()) {
+    auto* frame = reinterpret_cast<PyFrameObject*>(holder.ptr());
+    if (!is_in_package(frame)) {
+      // A file's name may hold bytes that are not text.
+      const nb::object file = holder.attr("f_code").attr("co_filename");
+      const nb::object text =
+          checked(PyUnicode_AsEncodedString(file.ptr(), "utf-8", "backslashreplace"));
+      return concat(PyBytes_AS_STRING(text.ptr()), ":", PyFrame_GetLineNumber(frame));
+    }
+    holder = nb::steal(reinterpret_cast<PyObject*>(PyFrame_GetBack(frame)));
+  }
+  return {};
+}
+
+PyObject* axis_error = nullptr;
+
+PyObject* exception_type(ErrorKind kind) {
+  switch (kind) {
+    case ErrorKind::value: return PyExc_ValueError;
+    case ErrorKind::type: return PyExc_TypeError;
+    case ErrorKind::index: return PyExc_IndexError;
+    case ErrorKind::axis: return axis_error;
+    case ErrorKind::overflow: return PyExc_OverflowError;
+    case ErrorKind::zero_division: return PyExc_ZeroDivisionError;
+    case ErrorKind::memory: return PyExc_MemoryError;
+    case ErrorKind::runtime: break;
+  }
+  return PyExc_RuntimeError;
+}
+
+}  // namespace
+
+void install_host() {
+  axis_error = import_from("numpy.exceptions", "AxisError").release().ptr();
+  host() = {.unlock = []() -> void* { return PyEval_SaveThread(); },
+            .relock = relock,
+            .check_interrupt = check_interrupt,
+            .source_line = source_line};
+}
+
+DeferInterrupts::DeferInterrupts() { ++interrupts_deferred; }
+DeferInterrupts::~DeferInterrupts() { --interrupts_deferred; }
+
+void set_python_error(std::exception& error) {
+  if (auto* from_python = dynamic_cast<nb::python_error*>(&error)) {
+    from_python->restore();
+  } else if (const auto* from_engine = dynamic_cast<const Error*>(&error)) {
+    PyErr_SetString(exception_type(from_engine->kind()), error.what());
+  } else if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr) {
+    PyErr_NoMemory();
+  } else {
+    PyErr_SetString(PyExc_RuntimeError, error.what());
+  }
+}
+
+void throw_python_error() { throw nb::python_error(); }
+
+void throw_python_error(PyObject* type, const std::string& message) {
+  PyErr_SetString(type, message.c_str());
+  throw_python_error();
+}
+
+std::string repr_of(nb::handle object) { return nb::repr(object).c_str(); }
+
+nb::object import_from(const char* module, const char* name) {
+  return nb::module_::import_(module).attr(name);
+}
+
+}  // namespace plait::python

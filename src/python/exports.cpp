@@ -1,0 +1,126 @@
+/// Lends an array's memory to other code, through the buffer protocol and `__array__`.
+#include <array>
+#include <memory>
+
+#include "array/elementwise.h"
+#include "array/sharing.h"
+#include "python/bindings.h"
+#include "python/definitions.h"
+
+namespace plait::python {
+namespace {
+
+static_assert(sizeof(Py_ssize_t) == sizeof(int64_t));
+
+/// NumPy's int64 is `long` where that has 64 bits, and it tells that from `long long`.
+constexpr bool long_is_wide = sizeof(long) == sizeof(int64_t);
+constexpr std::array<const char*, dtype_count> formats{
+    "?", "b", "B", "h",  "H", "i", "I", long_is_wide ? "l" : "q", long_is_wide ? "L" : "Q",
+    "e", "f", "d", "Zf", "Zd"};
+
+/// NumPy swallows an error from the buffer protocol and tries `__array__` next. A lack of memory
+/// happens again there, but an interrupt would not, so it is kept until Python code next runs.
+class SwallowedError {
+ public:
+  static void keep(const nb::python_error& error) {
+    forget(nullptr);
+    if (Py_AddPendingCall(forget, nullptr) != 0) return;
+    error_ = error.value().inc_ref().ptr();
+    thread_ = PyThreadState_Get();
+  }
+
+  static void raise_if_any() {
+    if (error_ == nullptr || thread_ != PyThreadState_Get()) return;
+    const nb::object error = nb::steal(std::exchange(error_, nullptr));
+    PyErr_SetObject(error.type().ptr(), error.ptr());
+    throw_python_error();
+  }
+
+ private:
+  static int forget(void* /*unused*/) {
+    Py_CLEAR(error_);
+    return 0;
+  }
+
+  static inline PyObject* error_ = nullptr;
+  static inline PyThreadState* thread_ = nullptr;
+};
+
+bool asks_for(int flags, int request) { return (flags & request) == request; }
+
+/// The exceptions are ValueErrors, as NumPy's are.
+void check_request(const Array& array, int flags) {
+  const bool c = is_c_contiguous(array.layout(), itemsize(array.dtype()));
+  const bool fortran = is_fortran_contiguous(array.layout(), itemsize(array.dtype()));
+  const auto refuse = [&](std::string_view wanted) {
+    throw ValueError("an array of shape ", array.shape(), " and strides ", array.strides(),
+                     " is not ", wanted);
+  };
+  if (!c && (asks_for(flags, PyBUF_C_CONTIGUOUS) || !asks_for(flags, PyBUF_STRIDES))) {
+    refuse("C-contiguous");
+  }
+  if (!fortran && asks_for(flags, PyBUF_F_CONTIGUOUS)) refuse("Fortran-contiguous");
+  if (!c && !fortran && asks_for(flags, PyBUF_ANY_CONTIGUOUS)) refuse("contiguous");
+  if (!array.is_writable() && asks_for(flags, PyBUF_WRITABLE)) refuse("writeable");
+}
+
+std::unique_ptr<Export> export_array(const Array& array) {
+  try {
+    // Nothing may alias a scalar.
+    return std::make_unique<Export>(array.is_scalar() ? copy(array) : array);
+  } catch (const nb::python_error& error) {
+    SwallowedError::keep(error);
+    throw;
+  }
+}
+
+Py_ssize_t* lend(const Dims& dims) {
+  return dims.empty() ? nullptr : reinterpret_cast<Py_ssize_t*>(const_cast<int64_t*>(dims.data()));
+}
+
+int get_buffer(PyObject* self, Py_buffer* view, int flags) {
+  view->obj = nullptr;
+  return guarded([&] {
+    check_request(array_of(self), flags);
+    std::unique_ptr<Export> exported = export_array(array_of(self));
+    const Array& array = exported->array();
+    const char* format = formats[index_of(array.dtype())];
+    view->buf = exported->data();
+    view->itemsize = itemsize(array.dtype());
+    view->len = array.size() * view->itemsize;
+    view->readonly = array.is_writable() ? 0 : 1;
+    view->format = asks_for(flags, PyBUF_FORMAT) ? const_cast<char*>(format) : nullptr;
+    view->ndim = asks_for(flags, PyBUF_ND) ? array.ndim() : 1;
+    view->shape = asks_for(flags, PyBUF_ND) ? lend(array.shape()) : nullptr;
+    view->strides = asks_for(flags, PyBUF_STRIDES) ? lend(array.strides()) : nullptr;
+    view->suboffsets = nullptr;
+    view->internal = exported.release();
+    view->obj = Py_NewRef(self);
+    return 0;
+  });
+}
+
+void release_buffer(PyObject* /*self*/, Py_buffer* view) {
+  delete static_cast<Export*>(view->internal);
+  DeferredReference::drop_released();
+}
+
+}  // namespace
+
+void add_export_slots(Slots& slots) {
+  slots.add(Py_bf_getbuffer, get_buffer);
+  slots.add(Py_bf_releasebuffer, release_buffer);
+}
+
+void define_exports() {
+  define_method(
+      array_type, "__array__(self, dtype=None, *, copy=None)",
+      "A NumPy array that shares this one's memory, unless a copy is needed or asked for.",
+      [](nb::handle self, nb::handle dtype, nb::handle copy) {
+        SwallowedError::raise_if_any();
+        const nb::object view = checked(PyMemoryView_FromObject(self.ptr()));
+        return import_from("numpy", "asarray")(view, dtype, nb::arg("copy") = copy);
+      });
+}
+
+}  // namespace plait::python

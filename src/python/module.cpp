@@ -1,0 +1,27 @@
+/// The extension module, `plait._core`.
+#include "python/bindings.h"
+#include "python/dtypes.h"
+
+NB_MODULE(_core, module) {
+  using namespace plait::python;
+
+  module.doc() = "The compiled part of plait. Its public names are in the plait package.";
+
+  // The types live as long as the process, as do any arrays that are left at exit.
+  nb::set_leak_warnings(false);
+  import_numpy();
+  install_host();
+
+  define_ndarray(module);
+  define_conversions(module);
+  define_creation(module);
+  define_exports();
+  define_flags(module);
+  define_internals(module);
+  define_maths(module);
+  define_reductions(module);
+  define_scalars();
+  define_ufuncs(module);
+  define_views(module);
+  define_attributes();
+}

@@ -1,0 +1,226 @@
+/// Python's operators on arrays.
+#include <array>
+#include <cstring>
+#include <functional>
+
+#include "array/creation.h"
+#include "array/elementwise.h"
+#include "array/matmul.h"
+#include "array/reduction.h"
+#include "python/bindings.h"
+#include "python/fallback.h"
+#include "python/numpy_api.h"
+#include "python/operands.h"
+
+namespace plait::python {
+namespace {
+
+nb::object not_implemented() { return nb::borrow(Py_NotImplemented); }
+bool is_text(PyObject* object) { return PyUnicode_Check(object) || PyBytes_Check(object); }
+bool is_scalar(PyObject* object) { return is_array(object) && array_of(object).is_scalar(); }
+
+bool is_array_like(PyObject* object) {
+  if (is_text(object)) return false;
+  return PySequence_Check(object) != 0 || PyArray_IsAnyScalar(object) ||
+         PyObject_CheckBuffer(object) != 0 || nb::hasattr(object, "__array__") ||
+         nb::hasattr(object, "__array_interface__");
+}
+
+/// Any other object gets the chance to handle the operation itself.
+bool is_operand(PyObject* object) {
+  return is_exact_array(object) || is_python_number(object) ||
+         (is_array_like(object) && !overrides_numpy(object));
+}
+
+/// Reads a computed 0-d float64 array, or a Python number that would become one beside it.
+[[gnu::always_inline]] inline bool load_double(PyObject* object, double& value) {
+  if (is_exact_array(object)) {
+    const Array& array = array_of(object);
+    if (array.ndim() != 0 || array.dtype() != DType::float64 || !array.is_computed()) return false;
+    std::memcpy(&value, array.data(), sizeof value);
+    return true;
+  }
+  if (PyFloat_CheckExact(object)) {
+    value = PyFloat_AS_DOUBLE(object);
+    return true;
+  }
+  if (!PyLong_CheckExact(object)) return false;
+  int overflow = 0;
+  value = static_cast<double>(PyLong_AsLongLongAndOverflow(object, &overflow));
+  return overflow == 0;
+}
+
+template <class T>
+PyObject* new_scalar(T value) {
+  const auto* bytes = reinterpret_cast<const std::byte*>(&value);
+  return guarded([&] { return new_array([&] { return Array::scalar(bytes, dtype_of<T>); }); });
+}
+
+/// Runs `body`, or NumPy's function `module.name` on the operands if one of them is not native.
+template <class Body>
+PyObject* natively_or_in_numpy(const char* module, std::string_view name,
+                               std::initializer_list<PyObject*> operands, Body body) {
+  return guarded([&] {
+    try {
+      return body();
+    } catch (const NotNative&) {
+      // NumPy runs outside the handler, as it may come back into the extension.
+    }
+    return call_numpy(module, std::string(name).c_str(), operands);
+  });
+}
+
+nb::object combine(const Op& op, PyObject* left, PyObject* right) {
+  if (!is_operand(left) || !is_operand(right)) return not_implemented();
+  const OperandArgument first(left);
+  const OperandArgument second(right);
+  const std::array<Operand, 2> operands{first, second};
+  return new_array([&] { return apply(op, operands, {}); });
+}
+
+PyObject* apply_binary(const Op& op, PyObject* left, PyObject* right) {
+  return natively_or_in_numpy("numpy", op.name, {left, right},
+                              [&] { return combine(op, left, right); });
+}
+
+PyObject* apply_in_place(const Op& op, PyObject* self, PyObject* other) {
+  return natively_or_in_numpy("numpy", op.name, {self, other, self}, [&] {
+    const OperandArgument second(other);
+    const std::array<Operand, 2> operands{array_of(self), second};
+    apply(op, operands, {.out = &array_of(self)});
+    return nb::borrow(self);
+  });
+}
+
+/// Loops over scalars spend their time on float64 arithmetic, which `OnDoubles` does on the spot.
+template <OpName name, class OnDoubles = void>
+PyObject* binary(PyObject* left, PyObject* right) {
+  if constexpr (!std::is_void_v<OnDoubles>) {
+    double a = 0;
+    double b = 0;
+    if (load_double(left, a) && load_double(right, b)) return new_scalar(OnDoubles()(a, b));
+  }
+  return apply_binary(op<name>(), left, right);
+}
+
+template <OpName name, binaryfunc rebind = binary<name>>
+PyObject* in_place(PyObject* self, PyObject* other) {
+  return array_of(self).is_scalar() ? rebind(self, other) : apply_in_place(op<name>(), self, other);
+}
+
+template <OpName name>
+PyObject* unary(PyObject* self) {
+  return guarded([self] { return new_array([self] { return apply<name>({array_of(self)}); }); });
+}
+
+/// `[0] * n` repeats the list, as it does for NumPy's scalars.
+PyObject* multiply(PyObject* left, PyObject* right) {
+  const auto repeats = [](PyObject* sequence, PyObject* count) {
+    const PyTypeObject* type = Py_TYPE(sequence);
+    const bool multiplies =
+        type->tp_as_number != nullptr && type->tp_as_number->nb_multiply != nullptr;
+    return !multiplies && type->tp_as_sequence != nullptr &&
+           type->tp_as_sequence->sq_repeat != nullptr && is_scalar(count);
+  };
+  if (repeats(left, right) || repeats(right, left)) Py_RETURN_NOTIMPLEMENTED;
+  return binary<"multiply", std::multiplies<>>(left, right);
+}
+
+template <binaryfunc raise>
+PyObject* power(PyObject* base, PyObject* exponent, PyObject* modulus) {
+  if (modulus != Py_None) Py_RETURN_NOTIMPLEMENTED;
+  return raise(base, exponent);
+}
+
+PyObject* divide_with_remainder(PyObject* left, PyObject* right) {
+  return natively_or_in_numpy("numpy", "divmod", {left, right}, [&]() -> nb::object {
+    nb::object quotient = combine(op<"floor_divide">(), left, right);
+    if (quotient.is(Py_NotImplemented)) return quotient;
+    return nb::make_tuple(quotient, combine(op<"remainder">(), left, right));
+  });
+}
+
+PyObject* multiply_matrices(PyObject* left, PyObject* right) {
+  return natively_or_in_numpy("numpy", "matmul", {left, right}, [&] {
+    if (!is_operand(left) || !is_operand(right)) return not_implemented();
+    return new_array([&] { return matmul(ArrayArgument(left), ArrayArgument(right)); });
+  });
+}
+
+PyObject* multiply_matrices_in_place(PyObject* self, PyObject* other) {
+  return natively_or_in_numpy("numpy", "matmul", {self, other, self}, [&] {
+    const ArrayArgument argument(other);
+    const Array& second = argument;
+    if (second.ndim() < 2) {
+      throw ValueError("in-place matmul needs a matrix on the right, not shape ", second.shape());
+    }
+    matmul(array_of(self), second, &array_of(self));
+    return nb::borrow(self);
+  });
+}
+
+/// No number equals None or text.
+template <OpName name, class OnDoubles>
+PyObject* equality(PyObject* self, PyObject* other) {
+  if (other != Py_None && !is_text(other)) return binary<name, OnDoubles>(self, other);
+  return guarded([self] {
+    Array result = full_like(array_of(self), Number(OnDoubles()(0, 1)), {.dtype = DType::boolean});
+    result.set_scalar(result.ndim() == 0);
+    return wrap(std::move(result));
+  });
+}
+
+PyObject* compare(PyObject* self, PyObject* other, int relation) {
+  switch (relation) {
+    case Py_LT: return binary<"less", std::less<>>(self, other);
+    case Py_LE: return binary<"less_equal", std::less_equal<>>(self, other);
+    case Py_GT: return binary<"greater", std::greater<>>(self, other);
+    case Py_GE: return binary<"greater_equal", std::greater_equal<>>(self, other);
+    case Py_EQ: return equality<"equal", std::equal_to<>>(self, other);
+    default: return equality<"not_equal", std::not_equal_to<>>(self, other);
+  }
+}
+
+int contains(PyObject* self, PyObject* value) {
+  return guarded([&] {
+    const nb::object matches = checked(PyObject_RichCompare(self, value, Py_EQ));
+    return checked(PyObject_IsTrue(wrap(any(to_array(matches))).ptr()));
+  });
+}
+
+template <OpName name, binaryfunc function = binary<name>>
+void add_binary(Slots& slots, int slot, int in_place_slot) {
+  slots.add(slot, function);
+  slots.add(in_place_slot, in_place<name, function>);
+}
+
+}  // namespace
+
+void add_operator_slots(Slots& slots) {
+  add_binary<"add", binary<"add", std::plus<>>>(slots, Py_nb_add, Py_nb_inplace_add);
+  add_binary<"subtract", binary<"subtract", std::minus<>>>(slots, Py_nb_subtract,
+                                                           Py_nb_inplace_subtract);
+  add_binary<"multiply", multiply>(slots, Py_nb_multiply, Py_nb_inplace_multiply);
+  add_binary<"divide", binary<"divide", std::divides<>>>(slots, Py_nb_true_divide,
+                                                         Py_nb_inplace_true_divide);
+  add_binary<"floor_divide">(slots, Py_nb_floor_divide, Py_nb_inplace_floor_divide);
+  add_binary<"remainder">(slots, Py_nb_remainder, Py_nb_inplace_remainder);
+  add_binary<"left_shift">(slots, Py_nb_lshift, Py_nb_inplace_lshift);
+  add_binary<"right_shift">(slots, Py_nb_rshift, Py_nb_inplace_rshift);
+  add_binary<"bitwise_and">(slots, Py_nb_and, Py_nb_inplace_and);
+  add_binary<"bitwise_or">(slots, Py_nb_or, Py_nb_inplace_or);
+  add_binary<"bitwise_xor">(slots, Py_nb_xor, Py_nb_inplace_xor);
+  slots.add(Py_nb_power, power<binary<"power">>);
+  slots.add(Py_nb_inplace_power, power<in_place<"power">>);
+  slots.add(Py_nb_divmod, divide_with_remainder);
+  slots.add(Py_nb_matrix_multiply, multiply_matrices);
+  slots.add(Py_nb_inplace_matrix_multiply, multiply_matrices_in_place);
+  slots.add(Py_nb_negative, unary<"negative">);
+  slots.add(Py_nb_positive, unary<"positive">);
+  slots.add(Py_nb_absolute, unary<"absolute">);
+  slots.add(Py_nb_invert, unary<"invert">);
+  slots.add(Py_tp_richcompare, compare);
+  slots.add(Py_sq_contains, contains);
+}
+
+}  // namespace plait::python

@@ -1,0 +1,113 @@
+/// Sums, extremes and statistics along axes.
+#include "array/reduction.h"
+#include "python/bindings.h"
+#include "python/definitions.h"
+
+namespace plait::python {
+namespace {
+
+using Reduction = Array (*)(const Array&, const ReduceOptions&);
+using Axes = std::optional<Dims>;
+using Type = std::optional<DType>;
+using Initial = std::optional<Number>;
+
+/// Collects the options that every reduction has, and calls it.
+nb::object reduce(Reduction reduction, const Array& array, const Output& out,
+                  const MaskArgument& where, ReduceOptions&& options) {
+  options.out = out.get();
+  options.where = where.get();
+  return out.result_of([&] { return reduction(array, options); });
+}
+
+template <Reduction reduction>
+void define_total(nb::module_& module, std::string_view name, std::string_view doc) {
+  define_both(module,
+              concat(name,
+                     "(a, axis=None, dtype=None, out=None, keepdims=False, initial=None, "
+                     "where=True)"),
+              doc,
+              [](const Array& array, const Axes& axes, Type dtype, const Output& out, bool keepdims,
+                 const Initial& initial, const MaskArgument& where) {
+                return reduce(
+                    reduction, array, out, where,
+                    {.axes = axes, .dtype = dtype, .keepdims = keepdims, .initial = initial});
+              });
+}
+
+template <Reduction reduction>
+void define_extreme(nb::module_& module, std::string_view name, std::string_view doc) {
+  define_both(module,
+              concat(name, "(a, axis=None, out=None, keepdims=False, initial=None, where=True)"),
+              doc,
+              [](const Array& array, const Axes& axes, const Output& out, bool keepdims,
+                 const Initial& initial, const MaskArgument& where) {
+                return reduce(reduction, array, out, where,
+                              {.axes = axes, .keepdims = keepdims, .initial = initial});
+              });
+}
+
+template <Reduction reduction>
+void define_quantifier(nb::module_& module, std::string_view name, std::string_view doc) {
+  define_both(module, concat(name, "(a, axis=None, out=None, keepdims=False, *, where=True)"), doc,
+              [](const Array& array, const Axes& axes, const Output& out, bool keepdims,
+                 const MaskArgument& where) {
+                return reduce(reduction, array, out, where, {.axes = axes, .keepdims = keepdims});
+              });
+}
+
+template <Reduction reduction>
+void define_spread(nb::module_& module, std::string_view name, std::string_view doc) {
+  define_both(module,
+              concat(name,
+                     "(a, axis=None, dtype=None, out=None, ddof=0, keepdims=False, *, "
+                     "where=True, mean=None, correction=None)"),
+              doc,
+              [](const Array& array, const Axes& axes, Type dtype, const Output& out, double ddof,
+                 bool keepdims, const MaskArgument& where, nb::handle known_mean,
+                 std::optional<double> correction) {
+                if (!known_mean.is_none()) throw NotNative("a spread about a given mean");
+                if (correction && ddof != 0) throw ValueError("give ddof or correction, not both");
+                return reduce(reduction, array, out, where,
+                              {.axes = axes,
+                               .dtype = dtype,
+                               .keepdims = keepdims,
+                               .ddof = correction.value_or(ddof)});
+              });
+}
+
+template <Reduction reduction>
+void define_search(nb::module_& module, std::string_view name, std::string_view doc) {
+  define_both(
+      module, concat(name, "(a, axis=None, out=None, *, keepdims=False)"), doc,
+      [](const Array& array, std::optional<int64_t> axis, const Output& out, bool keepdims) {
+        const ReduceOptions options{
+            .axes = axis ? Axes(Dims{*axis}) : Axes(), .out = out.get(), .keepdims = keepdims};
+        return out.result_of([&] { return reduction(array, options); });
+      });
+}
+
+}  // namespace
+
+void define_reductions(nb::module_& module) {
+  define_total<sum>(module, "sum", "The sum along some axes, or all.");
+  define_total<prod>(module, "prod", "The product along some axes, or all.");
+  define_extreme<min>(module, "min", "The least element along some axes, or NaN if there is one.");
+  define_extreme<max>(module, "max",
+                      "The greatest element along some axes, or NaN if there is one.");
+  define_quantifier<any>(module, "any", "Whether any element along some axes is true.");
+  define_quantifier<all>(module, "all", "Whether every element along some axes is true.");
+  define_spread<var>(module, "var", "The variance along some axes, or all.");
+  define_spread<standard_deviation>(module, "std",
+                                    "The standard deviation along some axes, or all.");
+  define_search<argmin>(module, "argmin", "The position of the first least element.");
+  define_search<argmax>(module, "argmax", "The position of the first greatest element.");
+  define_both(module, "mean(a, axis=None, dtype=None, out=None, keepdims=False, *, where=True)",
+              "The average along some axes, or all.",
+              [](const Array& array, const Axes& axes, Type dtype, const Output& out, bool keepdims,
+                 const MaskArgument& where) {
+                return reduce(mean, array, out, where,
+                              {.axes = axes, .dtype = dtype, .keepdims = keepdims});
+              });
+}
+
+}  // namespace plait::python
