@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(plait VERSION 0.1.0 LANGUAGES CXX)
 
-option(PLAIT_PYTHON "Build the Python extension" ${SKBUILD})
+option(PLAIT_PYTHON "Build the Python extension, as pip always does" OFF)
 option(PLAIT_TESTS "Build the C++ tests" OFF)
 set(PLAIT_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 
@@ -61,7 +61,7 @@ install(TARGETS plait LIBRARY DESTINATION ${PLAIT_LIBRARY_DIR})
 
 include(cmake/Blas.cmake)
 
-if(PLAIT_PYTHON)
+if(PLAIT_PYTHON OR SKBUILD)
   include(cmake/Python.cmake)
 endif()
 if(PLAIT_TESTS)
