@@ -12,7 +12,7 @@ using Operands = std::span<const OperandType>;
 
 /// Promotion is not associative: int8 and uint8 each fit float16, but their promotion does not. So
 /// this starts from the highest type, as NumPy does, and leaves Python's numbers until last.
-DType promote_mixed(TypeRule rule, Operands operands) {
+[[gnu::noinline]] DType promote_mixed(TypeRule rule, Operands operands) {
   const auto rank = [](OperandType type) { return std::pair(!type.weak, type.dtype); };
   OperandType common = std::ranges::max(operands, {}, rank);
   const bool all_strong = std::ranges::none_of(operands, &OperandType::weak);
@@ -43,7 +43,8 @@ DType common_type(TypeRule rule, Operands operands) {
 }
 
 /// The kernel whose result is `requested`: by preference, one that reads its operands without loss.
-std::optional<KernelTypes> kernel_giving(const Op& op, DType common, DType requested) {
+[[gnu::noinline]] std::optional<KernelTypes> kernel_giving(const Op& op, DType common,
+                                                           DType requested) {
   if (op.types == TypeRule::given) return KernelTypes{common, requested};
   for (const DType candidate : {common, promote(common, requested), requested}) {
     const auto& types = op.kernel_types[index_of(candidate)];

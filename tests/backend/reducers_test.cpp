@@ -1,5 +1,6 @@
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "backend/cpu/kernels.h"
 #include "base/error.h"
@@ -40,6 +41,11 @@ class Reduction {
     const Tile out{reinterpret_cast<std::byte*>(values.data()), sizeof(T), 0};
     const Kernel finish = steps_.finish != nullptr ? steps_.finish : copy_kernel(dtype_of<T>);
     finish(std::array{out, states()}.data(), 1, count_);
+    const std::vector<T> as_row = std::exchange(values, std::vector<T>(count_));
+    const std::array column{Tile{reinterpret_cast<std::byte*>(values.data()), 0, sizeof(T)},
+                            Tile{states_.data(), 0, steps_.accumulator_size}};
+    finish(column.data(), count_, 1);
+    EXPECT_EQ(std::memcmp(values.data(), as_row.data(), count_ * sizeof(T)), 0);
     return values;
   }
 

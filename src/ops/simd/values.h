@@ -111,7 +111,7 @@ V select(TruthOf<V> condition, V yes, V no) {
   }
 }
 
-// GCC 12 finds x86's instructions for the next two by itself, except with AVX-512.
+// x86 has an instruction for each of the next two, which GCC 12 does not find by itself.
 
 /// `a` if it is greater, and otherwise `b`, even if one is NaN.
 template <Values V>
@@ -119,6 +119,12 @@ V greater_of(V a, V b) {
 #if defined(__AVX512F__)
   if constexpr (std::is_same_v<V, Lanes<float>>) return _mm512_maskz_max_ps(0xffff, a, b);
   if constexpr (std::is_same_v<V, Lanes<double>>) return _mm512_maskz_max_pd(0xff, a, b);
+#elif defined(__AVX2__)
+  if constexpr (std::is_same_v<V, Lanes<float>>) return _mm256_max_ps(a, b);
+  if constexpr (std::is_same_v<V, Lanes<double>>) return _mm256_max_pd(a, b);
+#elif defined(__x86_64__)
+  if constexpr (std::is_same_v<V, Lanes<float>>) return _mm_max_ps(a, b);
+  if constexpr (std::is_same_v<V, Lanes<double>>) return _mm_max_pd(a, b);
 #endif
   return select(b < a, a, b);
 }
@@ -129,6 +135,12 @@ V lesser_of(V a, V b) {
 #if defined(__AVX512F__)
   if constexpr (std::is_same_v<V, Lanes<float>>) return _mm512_maskz_min_ps(0xffff, a, b);
   if constexpr (std::is_same_v<V, Lanes<double>>) return _mm512_maskz_min_pd(0xff, a, b);
+#elif defined(__AVX2__)
+  if constexpr (std::is_same_v<V, Lanes<float>>) return _mm256_min_ps(a, b);
+  if constexpr (std::is_same_v<V, Lanes<double>>) return _mm256_min_pd(a, b);
+#elif defined(__x86_64__)
+  if constexpr (std::is_same_v<V, Lanes<float>>) return _mm_min_ps(a, b);
+  if constexpr (std::is_same_v<V, Lanes<double>>) return _mm_min_pd(a, b);
 #endif
   return select(a < b, a, b);
 }

@@ -14,6 +14,7 @@ namespace {
 constexpr int64_t rows_per_block = 16;
 
 // Each kind of accumulator has a `State`, and can `absorb` a vector, one lane for each accumulator.
+// If the state is wider than the result, `apply` turns a vector of `States` into results.
 
 template <class Folding, class T>
 struct Plain {
@@ -21,7 +22,6 @@ struct Plain {
   using Input = T;
   using State = T;
   static constexpr State empty = identity<Fold, T>();
-  static constexpr Kernel finish = nullptr;
 
   static void absorb(std::byte* states, Lanes<T> x, auto extent) {
     store(states, Fold::apply(x, load(states, extent, x)), extent);
@@ -36,12 +36,13 @@ struct Plain {
   }
 };
 
-/// Sums floats in doubles.
+/// States floats in doubles.
 struct Widened {
   using Fold = ops::Add;
   using Input = float;
   using State = double;
   using Doubles = Lanes<double>;
+  using States = Doubles;
   static constexpr State empty = 0;
 
   static void absorb(std::byte* states, Lanes<float> x, auto extent) {
@@ -63,12 +64,9 @@ struct Widened {
   }
 
   static auto apply(Doubles state) { return convert<float>(state); }
-  static void finish(const Tile* tiles, int64_t rows, int64_t columns) {
-    Loops<Widened, Doubles>::generic(tiles, rows, columns);
-  }
 };
 
-/// Sums doubles, and beside each sum keeps the total of its rounding errors.
+/// States doubles, and beside each sum keeps the total of its rounding errors.
 struct Compensated {
   using Fold = ops::Add;
   using Input = double;
@@ -77,7 +75,7 @@ struct Compensated {
   static constexpr State empty = 0;
 
   /// A sum and its error are laid out as the parts of a complex number are.
-  using Sums = simd::Complex<Doubles>;
+  using States = simd::Complex<Doubles>;
 
   /// Knuth's two-sum: gives `a + b`, and exactly what that lost.
   template <class X>
@@ -88,9 +86,9 @@ struct Compensated {
   }
 
   static void absorb(std::byte* states, Doubles x, auto extent) {
-    const Sums old = Storage<Sums>::read(states, extent);
+    const States old = Storage<States>::read(states, extent);
     const auto [sum, error] = two_sum(old.real, x);
-    Storage<Sums>::write(states, {sum, old.imag + error}, extent);
+    Storage<States>::write(states, {sum, old.imag + error}, extent);
   }
 
   static void absorb_first(std::byte* state, Doubles x) {
@@ -100,17 +98,14 @@ struct Compensated {
   }
 
   static void merge(std::byte* states, const std::byte* others, UpTo extent) {
-    const Sums a = Storage<Sums>::read(states, extent);
-    const Sums b = Storage<Sums>::read(others, extent);
+    const States a = Storage<States>::read(states, extent);
+    const States b = Storage<States>::read(others, extent);
     const auto [sum, error] = two_sum(a.real, b.real);
-    Storage<Sums>::write(states, {sum, a.imag + b.imag + error}, extent);
+    Storage<States>::write(states, {sum, a.imag + b.imag + error}, extent);
   }
 
   /// The error of a sum that is not finite is NaN.
-  static Doubles apply(Sums x) { return simd::is_nan(x.imag) ? x.real : x.real + x.imag; }
-  static void finish(const Tile* tiles, int64_t rows, int64_t columns) {
-    Loops<Compensated, Sums>::generic(tiles, rows, columns);
-  }
+  static Doubles apply(States x) { return simd::is_nan(x.imag) ? x.real : x.real + x.imag; }
 };
 
 /// A reducer's steps. Complex sums are sums of numbers with two `parts`.
@@ -189,15 +184,20 @@ struct Steps {
     }
   }
 
-  static void finish_parts(const Tile* tiles, int64_t rows, int64_t columns) {
+  static void finish(const Tile* tiles, int64_t rows, int64_t columns) {
     const std::array<Tile, 2> split{
         {{tiles[0].data, sizeof(T), tiles[0].pitch}, {tiles[1].data, state_size, tiles[1].pitch}}};
-    Accumulator::finish(split.data(), rows, columns * parts);
+    // After `across` the accumulators form a column, which is quicker to finish as a row.
+    if (columns == 1 && split[0].pitch == parts * size_of<T> &&
+        split[1].pitch == parts * state_size) {
+      std::swap(rows, columns);
+    }
+    Loops<Accumulator, typename Accumulator::States>::generic(split.data(), rows, columns * parts);
   }
 
   static Reducer reducer() {
-    Reducer steps{parts * state_size, start, across, down, merge, Accumulator::finish};
-    if constexpr (parts > 1) steps.finish = finish_parts;
+    Reducer steps{parts * state_size, start, across, down, merge, nullptr};
+    if constexpr (state_size != sizeof(T)) steps.finish = finish;
     return steps;
   }
 };
