@@ -6,10 +6,10 @@
 
 namespace plait::python {
 
-ArrayObject* ArrayBlock::allocate() {
-  void* block = PyObject_Malloc(sizeof(ArrayObject));
+NdarrayObject* ArrayBlock::allocate() {
+  void* block = PyObject_Malloc(sizeof(NdarrayObject));
   if (block == nullptr) throw std::bad_alloc();
-  return static_cast<ArrayObject*>(block);
+  return static_cast<NdarrayObject*>(block);
 }
 
 nb::object wrap(Array array) {
@@ -23,7 +23,7 @@ nb::object wrap_as(PyTypeObject* type, Array array) {
 }
 
 void deallocate_array(PyObject* self) {
-  ArrayObject& object = object_of(self);
+  NdarrayObject& object = object_of(self);
   if (object.weak_references != nullptr) PyObject_ClearWeakRefs(self);
 
   // A view's base still holds the storage, and a node with neither inputs nor a buffer pins

@@ -13,7 +13,7 @@ namespace plait::python {
 
 /// An instance of `plait.ndarray`. Its `Array` is never replaced, so a reference to that stays good
 /// for as long as the object does, whatever other threads do while the GIL is released.
-struct ArrayObject {
+struct NdarrayObject {
   PyObject header;
   PyObject* weak_references;
   PyObject* base;  ///< The array that this is a view of, which itself has none; or null.
@@ -27,8 +27,8 @@ inline PyTypeObject* array_type = nullptr;
 inline bool is_exact_array(nb::handle object) { return Py_IS_TYPE(object.ptr(), array_type); }
 inline bool is_array(nb::handle object) { return PyObject_TypeCheck(object.ptr(), array_type); }
 
-inline ArrayObject& object_of(nb::handle array) {
-  return *reinterpret_cast<ArrayObject*>(array.ptr());
+inline NdarrayObject& object_of(nb::handle array) {
+  return *reinterpret_cast<NdarrayObject*>(array.ptr());
 }
 
 inline const Array& array_of(nb::handle array) { return object_of(array).array(); }
@@ -52,17 +52,17 @@ class ArrayBlock {
     return nb::steal(PyObject_Init(&std::exchange(block_, nullptr)->header, array_type));
   }
 
-  static void recycle(ArrayObject* block) {
+  static void recycle(NdarrayObject* block) {
     if (address_sanitizer || count_ == free_.size()) return PyObject_Free(block);
     free_[count_++] = block;
   }
 
  private:
-  static ArrayObject* allocate();
+  static NdarrayObject* allocate();
 
-  static inline std::array<ArrayObject*, 128> free_;
+  static inline std::array<NdarrayObject*, 128> free_;
   static inline size_t count_ = 0;
-  ArrayObject* block_;
+  NdarrayObject* block_;
 };
 
 /// A new `ndarray` around the array that `make` returns, which is built in place.

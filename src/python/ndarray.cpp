@@ -81,7 +81,7 @@ void define_protocols() {
 
 void define_ndarray(nb::module_& module) {
   static std::array<PyMemberDef, 2> members{
-      {{"__weaklistoffset__", T_PYSSIZET, offsetof(ArrayObject, weak_references), READONLY, {}}}};
+      {{"__weaklistoffset__", T_PYSSIZET, offsetof(NdarrayObject, weak_references), READONLY, {}}}};
   static std::array<PyMethodDef, 2> methods{
       {{"__class_getitem__", Py_GenericAlias, METH_O | METH_CLASS, "For type annotations."}}};
   std::string full_doc = concat(signature, "\n--\n\n", doc);
@@ -99,7 +99,7 @@ void define_ndarray(nb::module_& module) {
   add_operator_slots(slots);
   add_scalar_slots(slots);
   add_subscript_slots(slots);
-  array_type = std::move(slots).make_type("plait.ndarray", sizeof(ArrayObject),
+  array_type = std::move(slots).make_type("plait.ndarray", sizeof(NdarrayObject),
                                           Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE);
   module.attr("ndarray") = nb::handle(reinterpret_cast<PyObject*>(array_type));
 
