@@ -25,11 +25,12 @@ DTYPES = [numpy.dtype(code) for code in "?bBhHiIlLefdFD"]
 @contextlib.contextmanager
 def eager(on=True):
     """Finishes every operation in its own statement, or, with `on=False`, lets them wait."""
+    before = plait._core.is_eager()
     plait._core.set_eager(on)
     try:
         yield
     finally:
-        plait._core.set_eager(os.environ.get("PLAIT_EAGER") == "1")
+        plait._core.set_eager(before)
 
 
 @contextlib.contextmanager
