@@ -52,12 +52,12 @@ def test_plait_isa_caps_the_instruction_set(name):
 def test_plait_fallback_governs_calls_handed_to_numpy(policy, want):
     source = """
         import warnings
-        import numpy, plait
+        import plait
 
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             try:
-                assert numpy.i0(plait.zeros(3)).tolist() == [1, 1, 1]
+                assert plait.i0(plait.zeros(3)).tolist() == [1, 1, 1]
                 print("warned" if caught else "allowed")
             except Exception as error:
                 print("refused" if "PLAIT_FALLBACK" in str(error) else repr(error))
