@@ -1,0 +1,52 @@
+#include "array/registration.h"
+
+#include <gtest/gtest.h>
+
+#include "array/elementwise.h"
+#include "ffi/registry.h"
+
+namespace plait {
+namespace {
+
+Any call(std::string_view name, const auto&... arguments) {
+  return get_function(concat("op.", name))(arguments...);
+}
+
+std::vector<double> elements(const Any& value) {
+  const Array packed = astype(value.as<Array>(), DType::float64, Order::c);
+  const auto* first = reinterpret_cast<const double*>(packed.data());
+  return {first, first + packed.size()};
+}
+
+TEST(Registration, EveryOperationThatTakesArraysIsRegistered) {
+  for (const Op& op : all_ops()) {
+    if (op.family == Family::generator) continue;
+    EXPECT_TRUE(find_function(concat("op.", op.name))) << op.name;
+    EXPECT_TRUE(op.alias.empty() || find_function(concat("op.", op.alias))) << op.alias;
+  }
+}
+
+TEST(Registration, AProgramRunsByNamesAlone) {
+  const Any x = call("reshape", call("arange", 0, 6, 1), Dims{2, 3});
+  const Any gram = call("matmul", x, call("transpose", x));
+  EXPECT_EQ(elements(gram), (std::vector<double>{5, 14, 14, 50}));
+  EXPECT_EQ(elements(call("sum", call("add", gram, 0.5), Dims{0})), (std::vector<double>{20, 65}));
+  EXPECT_EQ(elements(call("where", call("less", x, 2), -1, x)),
+            (std::vector<double>{-1, -1, 2, 3, 4, 5}));
+}
+
+TEST(Registration, NumbersAreWeakAndViewsWriteThrough) {
+  const Any x = call("zeros", Dims{3}, DType::int8);
+  EXPECT_EQ(call("add", x, 1).as<Array>().dtype(), DType::int8);
+  call("assign", call("flip", x), call("arange", 1, 4, 1));
+  EXPECT_EQ(elements(x), (std::vector<double>{3, 2, 1}));
+}
+
+TEST(Registration, WrongArgumentsAreTypeErrors) {
+  EXPECT_THROW(call("add", 1), TypeError);
+  EXPECT_THROW(call("add", 1, "two"), TypeError);
+  EXPECT_THROW(call("sum", 1.5), TypeError);
+}
+
+}  // namespace
+}  // namespace plait
