@@ -36,13 +36,29 @@ std::complex<T> times(std::complex<T> a, std::complex<T> b) {
 inline Truth plus(Truth a, Truth b) { return Truth(uint8_t(a) | uint8_t(b)); }
 inline Truth times(Truth a, Truth b) { return Truth((a != Truth()) & (b != Truth())); }
 
+/// Whether no further term could change them.
+template <class T, size_t width>
+bool are_final(const std::array<T, width>& sums) {
+  if constexpr (std::is_same_v<T, Truth>) {
+    uint8_t all = 1;
+    for (const Truth sum : sums) all &= uint8_t(sum);
+    return all != 0;
+  }
+  return false;
+}
+
 /// Computes `width` neighbours in a row of the result, with their sums in registers.
 template <class T, int width>
-void multiply_strip(const Product& product, int64_t i, int64_t j, int64_t b_stride, bool add) {
+[[gnu::always_inline]] inline void multiply_strip(const Product& product, int64_t i, int64_t j,
+                                                  int64_t b_stride, bool add) {
   const Matrix result = product.result.from(i, j);
   const Matrix b{product.b.at(0, j), product.b.row_stride, b_stride};
   std::array<Sum<T>, width> sums{};
-  for (int64_t k = 0; k < product.depth; ++k) {
+  if (add) {
+#pragma GCC unroll 4
+    for (int lane = 0; lane < width; ++lane) sums[lane] = Sum<T>(result.load<T>(0, lane));
+  }
+  for (int64_t k = 0; k < product.depth && !are_final(sums); ++k) {
     const auto factor = Sum<T>(product.a.load<T>(i, k));
 #pragma GCC unroll 4
     for (int lane = 0; lane < width; ++lane) {
@@ -50,14 +66,14 @@ void multiply_strip(const Product& product, int64_t i, int64_t j, int64_t b_stri
     }
   }
 #pragma GCC unroll 4
-  for (int lane = 0; lane < width; ++lane) {
-    result.store(0, lane, T(add ? plus(Sum<T>(result.load<T>(0, lane)), sums[lane]) : sums[lane]));
-  }
+  for (int lane = 0; lane < width; ++lane) result.store(0, lane, T(sums[lane]));
 }
 
 /// Takes any strides. With `add`, it adds the product to the result.
 template <class T>
-void multiply_by_loops(Product product, bool add) {
+void multiply_by_loops(const Product& shared, bool add) {
+  // A copy, which the compiler can tell that no store changes.
+  const Product product = shared;
   // Two of the narrowest SIMD registers, which hide the latency of an addition.
   constexpr int wide = 32 / sizeof(T);
   const int64_t stride = product.b.column_stride;
@@ -66,7 +82,13 @@ void multiply_by_loops(Product product, bool add) {
     for (; stride == sizeof(T) && j + wide <= product.columns; j += wide) {
       multiply_strip<T, wide>(product, i, j, sizeof(T), add);
     }
-    for (; j < product.columns; ++j) multiply_strip<T, 1>(product, i, j, stride, add);
+    for (; j + 4 <= product.columns; j += 4) multiply_strip<T, 4>(product, i, j, stride, add);
+    switch (product.columns - j) {
+      case 3: multiply_strip<T, 3>(product, i, j, stride, add); break;
+      case 2: multiply_strip<T, 2>(product, i, j, stride, add); break;
+      case 1: multiply_strip<T, 1>(product, i, j, stride, add); break;
+      default: break;
+    }
   }
 }
 

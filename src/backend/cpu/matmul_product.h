@@ -1,6 +1,7 @@
 /// One matrix product, and the two ways to run it: on one thread, or split over the pool.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -37,6 +38,17 @@ struct Matrix {
 
   friend bool operator==(const Matrix&, const Matrix&) = default;
 };
+
+/// Visits in tiles, so that a transposed operand stays in cache.
+void for_each_element(int64_t rows, int64_t columns, const auto& visit) {
+  constexpr int64_t tile_rows = 8;
+  for (int64_t top = 0; top < rows; top += tile_rows) {
+    const int64_t bottom = std::min(rows, top + tile_rows);
+    for (int64_t j = 0; j < columns; ++j) {
+      for (int64_t i = top; i < bottom; ++i) visit(i, j);
+    }
+  }
+}
 
 /// Some consecutive rows, columns or terms of a sum.
 struct Interval {

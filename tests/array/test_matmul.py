@@ -1,0 +1,198 @@
+"""`matmul` and `dot` against NumPy. Operands are small whole numbers, so sums are exact."""
+
+import itertools
+import subprocess
+import sys
+
+import numpy
+import pytest
+
+import plait
+
+DTYPES = [numpy.dtype(code) for code in "?bBhHiIlLefdFD"]
+
+VIEWS = {
+    "plain": lambda x: x[:40, :40],
+    "transposed": lambda x: x[:40, :40].T,
+    "strided": lambda x: x[::2, ::2],
+    "reversed": lambda x: x[:39:-1, :39:-1],
+    "offset": lambda x: x[3:43, 5:45],
+}
+
+SHAPES = [
+    ((5,), (5,)),
+    ((4, 5), (5,)),
+    ((5,), (5, 6)),
+    ((4, 5), (5, 6)),
+    ((4, 1), (1, 6)),
+    ((3, 4, 5), (5,)),
+    ((5,), (3, 5, 6)),
+    ((2, 3, 4, 5), (5, 6)),
+    ((4, 5), (2, 3, 5, 6)),
+    ((2, 3, 4, 5), (2, 3, 5, 6)),
+    ((2, 1, 4, 5), (3, 5, 6)),
+    ((4, 0), (0, 6)),
+    ((0, 5), (5, 6)),
+    ((0, 4, 5), (5, 6)),
+    ((300, 0), (0, 300)),
+    ((100_000,), (100_000,)),
+    ((400, 300), (300,)),
+    ((300,), (300, 400)),
+    ((130, 140), (140, 150)),
+    ((3, 20_000), (20_000, 4)),
+    ((2, 3, 40, 50), (3, 50, 60)),
+    ((3000, 3, 3), (3,)),
+]
+
+both_products = pytest.mark.parametrize("name", ["matmul", "dot"])
+
+
+def sample(shape, dtype="float64", seed=0):
+    rng = numpy.random.default_rng(seed)
+    values = rng.integers(-3, 4, shape)
+    if numpy.dtype(dtype).kind == "c":
+        values = values + 1j * rng.integers(-3, 4, shape)
+    return numpy.asarray(values == 0 if dtype == numpy.bool_ else values).astype(dtype)
+
+
+def assert_same(result, expected):
+    numpy.testing.assert_array_equal(numpy.asarray(result), expected, strict=True)
+    if expected.size > 0:
+        long_axes = [axis for axis, extent in enumerate(expected.shape) if extent > 1]
+        assert [result.strides[i] for i in long_axes] == [expected.strides[i] for i in long_axes]
+
+
+def check(name, a, b):
+    result = getattr(plait, name)(plait.array(a), plait.array(b))
+    assert_same(result, getattr(numpy, name)(a, b))
+
+
+@both_products
+@pytest.mark.parametrize(("a_shape", "b_shape"), SHAPES, ids=str)
+@pytest.mark.parametrize("order", "CF")
+def test_shapes_values_and_strides_are_numpys(name, a_shape, b_shape, order):
+    check(name, sample(a_shape).copy(order), sample(b_shape, seed=1).copy(order))
+
+
+@both_products
+@pytest.mark.parametrize("n", [3, 50])
+def test_every_pair_of_types_promotes_as_in_numpy(name, n):
+    for a_type, b_type in itertools.product(DTYPES, DTYPES):
+        a, b = sample((n, n + 1), a_type), sample((n + 1, n), b_type, seed=1)
+        if numpy.result_type(a, b).kind in "fc":
+            # A negative number would wrap to an unsigned one too large to sum exactly.
+            a, b = (x % 4 if x.dtype.kind == "u" else x for x in (a, b))
+        check(name, a, b)
+
+
+@pytest.mark.parametrize("dtype", ["int32", "float16", "float32", "complex128"])
+def test_views_multiply_as_their_copies_would(dtype):
+    x = sample((80, 80), dtype)
+    ours = plait.array(x)
+    for left, right in itertools.product(VIEWS.values(), repeat=2):
+        assert_same(left(ours) @ right(ours), left(x) @ right(x))
+
+
+@pytest.mark.parametrize("shape", [(5, 40), (300, 200), (8, 50_000)])
+def test_a_matrix_times_its_transpose_is_exactly_symmetric(shape):
+    x = numpy.random.default_rng(0).normal(size=shape)
+    ours = plait.array(x)
+    gram = numpy.asarray(ours @ ours.T)
+    numpy.testing.assert_array_equal(gram, gram.T)
+    numpy.testing.assert_allclose(gram, x @ x.T, rtol=1e-12, atol=1e-9)
+
+
+def test_float16_is_summed_in_float32():
+    ones = numpy.ones(5000, "float16")
+    check("matmul", ones, ones)
+
+
+@pytest.mark.parametrize("n", [2, 60])
+def test_nan_and_infinity_spread_even_through_zeros(n):
+    a = numpy.ones((n, n))
+    a[0, 0], a[1, 1] = numpy.nan, numpy.inf
+    with numpy.errstate(invalid="ignore"):
+        check("matmul", a, numpy.eye(n))
+
+
+@both_products
+@pytest.mark.parametrize("n", [4, 100_000])
+def test_two_vectors_give_a_scalar(name, n):
+    result = getattr(plait, name)(plait.ones(n), plait.ones(n))
+    assert plait.isscalar(result)
+    assert float(result) == n
+
+
+@pytest.mark.parametrize("shape", [(), (3,), (3, 4), (2, 3, 4)])
+@pytest.mark.parametrize("dtype", ["int8", "float32"])
+def test_dot_with_a_0d_operand_multiplies(shape, dtype):
+    x, factor = sample(shape, dtype).copy("F"), numpy.array(3, "int16")
+    check("dot", x, factor)
+    check("dot", factor, x)
+
+
+@pytest.mark.parametrize("n", [4, 100])
+def test_a_product_does_not_see_later_writes(n):
+    x = sample((n, n))
+    private, foreign = plait.array(x), x.copy()
+    product = (private + 1) @ private @ plait.asarray(foreign)
+    private[0] = 9
+    foreign[0] = 9
+    assert_same(product, (x + 1) @ x @ x)
+
+
+@both_products
+@pytest.mark.parametrize("n", [4, 100])
+def test_out_may_be_an_operand(name, n):
+    x = sample((n, n))
+    ours = plait.array(x)
+    assert getattr(plait, name)(ours, ours, out=ours) is ours
+    assert_same(ours, x @ x)
+
+
+@pytest.mark.parametrize(("batch", "out_shape"), [((), (4, 2, 2)), ((1,), (2, 2))])
+def test_matmul_casts_to_out_and_broadcasts_its_batch(batch, out_shape):
+    a, b = sample((*batch, 2, 3)), sample((3, 2), seed=1)
+    out = plait.zeros(out_shape, "float32")
+    plait.matmul(plait.array(a), plait.array(b), out=out)
+    assert_same(out, numpy.matmul(a, b, out=numpy.zeros(out_shape, "float32")))
+
+
+@pytest.mark.parametrize(
+    ("error", "call"),
+    [
+        (ValueError, lambda xp: xp.matmul(xp.ones(3), xp.ones(()))),
+        (ValueError, lambda xp: xp.matmul(xp.ones((2, 3)), xp.ones((4, 2)))),
+        (ValueError, lambda xp: xp.matmul(xp.ones((2, 2, 3)), xp.ones((3, 3, 2)))),
+        (ValueError, lambda xp: xp.matmul(xp.ones((2, 3)), xp.ones((3, 1)), out=xp.ones((2, 4)))),
+        (TypeError, lambda xp: xp.matmul(xp.ones((2, 3)), xp.ones(3), out=xp.ones(2, int))),
+        (ValueError, lambda xp: xp.dot(xp.ones((1, 1)), xp.ones((3, 2)))),
+        (ValueError, lambda xp: xp.dot(xp.ones((2, 3)), xp.ones(3), out=xp.ones(2, "float32"))),
+        (ValueError, lambda xp: xp.dot(xp.ones((2, 3)), xp.ones(3), out=xp.ones(4)[::2])),
+        (ValueError, lambda xp: xp.dot(xp.ones((2, 3)), xp.ones(3), out=xp.ones((1, 2)))),
+    ],
+)
+@pytest.mark.parametrize("xp", [numpy, plait], ids=lambda module: module.__name__)
+def test_bad_arguments_raise_what_numpy_does(xp, error, call):
+    with pytest.raises(error):
+        call(xp)
+
+
+def test_a_mismatch_names_both_shapes():
+    with pytest.raises(ValueError, match=r"\(2, 3\) and \(4, 2\)"):
+        plait.ones((2, 3)) @ plait.ones((4, 2))
+
+
+def test_blas_loads_at_first_use_and_starts_no_threads():
+    program = """
+import os, pathlib, plait
+def state():
+    loaded = "libplait_openblas" in pathlib.Path("/proc/self/maps").read_text()
+    return loaded, len(os.listdir("/proc/self/task"))
+plait.set_num_threads(1)
+loaded, threads = state()
+assert not loaded
+plait.eval(plait.ones((300, 300)) @ plait.ones((300, 300)))
+assert state() == (True, threads)
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
