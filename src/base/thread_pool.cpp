@@ -28,6 +28,13 @@ constexpr size_t sharing_distance = 128;
 /// Covers the Python statements between two loops, and is about what a sleep and a wake cost.
 constexpr std::chrono::microseconds spin_time{60};
 
+/// Enough pauses that a system call between them adds little to the time it takes to notice work.
+constexpr int pauses_per_yield = 64;
+
+/// An idle worker may be on the very CPU that the caller needs. The caller never offers its own, as
+/// another process would keep it for milliseconds.
+enum class Spin : uint8_t { keeping_cpu, offering_cpu };
+
 void relax_cpu() {
 #if defined(__x86_64__)
   __builtin_ia32_pause();
@@ -45,8 +52,8 @@ class Waiter {
   ~Waiter() { sem_destroy(&semaphore_); }
 
   /// Whoever makes `ready()` true must do so by a sequentially consistent write, and then `wake`.
-  void wait_until(const auto& ready) {
-    while (!spin_until(ready)) {
+  void wait_until(Spin spin, const auto& ready) {
+    while (!spin_until(spin, ready)) {
       asleep_ = true;
       if (ready() && asleep_.exchange(false)) return;
       while (sem_wait(&semaphore_) != 0) continue;  // A signal interrupted it.
@@ -58,12 +65,15 @@ class Waiter {
   }
 
  private:
-  static bool spin_until(const auto& ready) {
+  static bool spin_until(Spin spin, const auto& ready) {
     if (ready()) return true;
     const auto deadline = std::chrono::steady_clock::now() + spin_time;
     do {
-      relax_cpu();
-      if (ready()) return true;
+      for (int pause = 0; pause < pauses_per_yield; ++pause) {
+        relax_cpu();
+        if (ready()) return true;
+      }
+      if (spin == Spin::offering_cpu) std::this_thread::yield();
     } while (std::chrono::steady_clock::now() < deadline);
     return false;
   }
@@ -118,7 +128,7 @@ class Pool {
       seats_[worker].share = {start(worker), start(worker + 1), workers};
     }
     work(0, workers);
-    seats_[0].waiter.wait_until([this] { return unfinished_ == 0; });
+    seats_[0].waiter.wait_until(Spin::keeping_cpu, [this] { return unfinished_ == 0; });
   }
 
   void work(int worker, int workers) {
@@ -161,7 +171,8 @@ class Pool {
     Seat& seat = seats_[worker];
     while (true) {
       Share share;
-      seat.waiter.wait_until([&] { return (share = seat.share).is_open_to(worker); });
+      seat.waiter.wait_until(Spin::offering_cpu,
+                             [&] { return (share = seat.share).is_open_to(worker); });
       work(worker, share.workers);
     }
   }
