@@ -87,6 +87,14 @@ void install_host() {
 DeferInterrupts::DeferInterrupts() { ++interrupts_deferred; }
 DeferInterrupts::~DeferInterrupts() { --interrupts_deferred; }
 
+void DeferredReference::drop_all() {
+  // An owner may hold an array that holds another owner, in a chain of any length.
+  thread_local bool dropping = false;
+  if (std::exchange(dropping, true)) return;
+  while (released_ != nullptr) delete std::exchange(released_, released_->next_);
+  dropping = false;
+}
+
 void set_python_error(std::exception& error) {
   if (auto* from_python = dynamic_cast<nb::python_error*>(&error)) {
     from_python->restore();

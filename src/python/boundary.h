@@ -74,12 +74,14 @@ class DeferredReference {
   void release_later() noexcept { next_ = std::exchange(released_, this); }
 
   static void drop_released() {
-    while (released_ != nullptr) [[unlikely]] {
-      delete std::exchange(released_, released_->next_);
+    if (released_ != nullptr) [[unlikely]] {
+      drop_all();
     }
   }
 
  private:
+  static void drop_all();
+
   static inline DeferredReference* released_ = nullptr;
   nb::object object_;
   DeferredReference* next_ = nullptr;

@@ -31,16 +31,12 @@ nb::object Definition::create(std::string_view signature, std::string_view doc, 
 }
 
 PyObject* Definition::call(Body body, PyObject* self, const Call& call) const {
-  return guarded([&] {
-    try {
-      Arguments arguments;
-      signature_.bind(self, call, arguments);
-      return body(arguments);
-    } catch (const NotNative&) {
-      // NumPy runs outside the handler, as it may come back into the extension.
-    }
-    return call_in_numpy(self, call);
-  });
+  const auto bind_and_run = [&] {
+    Arguments arguments;
+    signature_.bind(self, call, arguments);
+    return body(arguments);
+  };
+  return natively_or(bind_and_run, [&] { return call_in_numpy(self, call); });
 }
 
 nb::object Definition::call_in_numpy(PyObject* self, const Call& call) const {

@@ -21,6 +21,18 @@ struct Call {
   Py_ssize_t keyword_count() const { return keywords != nullptr ? PyTuple_GET_SIZE(keywords) : 0; }
 };
 
+/// Runs the body of a slot, or `in_numpy` if that throws NotNative.
+template <class Body, class InNumpy>
+[[gnu::always_inline]] inline PyObject* natively_or(Body&& body, InNumpy&& in_numpy) {
+  return guarded([&]() -> nb::object {
+    try {
+      return body();
+    } catch (const NotNative&) {
+      return in_numpy();
+    }
+  });
+}
+
 nb::object make_tuple(std::span<PyObject* const> items);
 
 /// Calls `function` as the user did.

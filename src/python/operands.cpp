@@ -33,6 +33,32 @@ std::optional<Array> from_numpy_scalar(PyObject* scalar) {
   return Array::scalar(bytes.data(), *dtype);
 }
 
+/// Puts NumPy's scalars in place of plait's, in a copy of any nested lists and tuples that hold
+/// some. NumPy then parses them as it would its own, and far faster than it would take their
+/// buffers.
+nb::object with_numpy_scalars(nb::object object, int depth = 0) {
+  PyObject* pointer = object.ptr();
+  if (is_exact_array(object) && array_of(object).is_scalar()) {
+    const Array& scalar = array_of(object);
+    auto* descriptor = reinterpret_cast<PyArray_Descr*>(numpy_dtype(scalar.dtype()).ptr());
+    return checked(PyArray_Scalar(scalar.data(), descriptor, nullptr));
+  }
+  if (!PyList_CheckExact(pointer) && !PyTuple_CheckExact(pointer)) return object;
+  if (depth == max_ndim) throw ValueError("sequences are nested more than ", max_ndim, " deep");
+
+  // Computing a scalar lets other threads change the list, so its size is read on every turn.
+  nb::object result = object;
+  for (Py_ssize_t i = 0; i < PySequence_Fast_GET_SIZE(result.ptr()); ++i) {
+    PyObject* item = PySequence_Fast_GET_ITEM(result.ptr(), i);
+    if (is_python_number(item)) continue;
+    nb::object replacement = with_numpy_scalars(nb::borrow(item), depth + 1);
+    if (replacement.is(item)) continue;
+    if (result.is(object)) result = checked(PySequence_List(pointer));
+    checked(PyList_SetItem(result.ptr(), i, replacement.release().ptr()));
+  }
+  return result;
+}
+
 /// NumPy keeps ints that no integer type holds as objects.
 bool needs_object_dtype(const Number& number) {
   return number.kind() == DType::int64 && !number.fits(DType::int64) && !number.fits(DType::uint64);
@@ -94,7 +120,9 @@ Array to_array(nb::handle object, std::optional<DType> dtype) {
     if (std::optional<Array> scalar = from_numpy_scalar(pointer)) return *std::move(scalar);
   }
   constexpr int flags = NPY_ARRAY_FORCECAST | NPY_ARRAY_ENSUREARRAY;
-  return from_numpy(checked(PyArray_FromAny(pointer, new_descriptor(dtype), 0, 0, flags, nullptr)));
+  const nb::object data = with_numpy_scalars(nb::borrow(object));
+  return from_numpy(
+      checked(PyArray_FromAny(data.ptr(), new_descriptor(dtype), 0, 0, flags, nullptr)));
 }
 
 bool overrides_numpy(nb::handle object) {

@@ -56,18 +56,12 @@ PyObject* new_scalar(T value) {
   return guarded([&] { return new_array([&] { return Array::scalar(bytes, dtype_of<T>); }); });
 }
 
-/// Runs `body`, or NumPy's function `module.name` on the operands if one of them is not native.
+/// Runs `body`, or NumPy's ufunc `name` if one of the operands is not native.
 template <class Body>
-PyObject* natively_or_in_numpy(const char* module, std::string_view name,
-                               std::initializer_list<PyObject*> operands, Body body) {
-  return guarded([&] {
-    try {
-      return body();
-    } catch (const NotNative&) {
-      // NumPy runs outside the handler, as it may come back into the extension.
-    }
-    return call_numpy(module, std::string(name).c_str(), operands);
-  });
+PyObject* run_operator(std::string_view name, std::initializer_list<PyObject*> operands,
+                       Body body) {
+  return natively_or(body,
+                     [&] { return call_numpy("numpy", std::string(name).c_str(), operands); });
 }
 
 nb::object combine(const Op& op, PyObject* left, PyObject* right) {
@@ -79,12 +73,11 @@ nb::object combine(const Op& op, PyObject* left, PyObject* right) {
 }
 
 PyObject* apply_binary(const Op& op, PyObject* left, PyObject* right) {
-  return natively_or_in_numpy("numpy", op.name, {left, right},
-                              [&] { return combine(op, left, right); });
+  return run_operator(op.name, {left, right}, [&] { return combine(op, left, right); });
 }
 
 PyObject* apply_in_place(const Op& op, PyObject* self, PyObject* other) {
-  return natively_or_in_numpy("numpy", op.name, {self, other, self}, [&] {
+  return run_operator(op.name, {self, other, self}, [&] {
     const OperandArgument second(other);
     const std::array<Operand, 2> operands{array_of(self), second};
     apply(op, operands, {.out = &array_of(self)});
@@ -133,7 +126,7 @@ PyObject* power(PyObject* base, PyObject* exponent, PyObject* modulus) {
 }
 
 PyObject* divide_with_remainder(PyObject* left, PyObject* right) {
-  return natively_or_in_numpy("numpy", "divmod", {left, right}, [&]() -> nb::object {
+  return run_operator("divmod", {left, right}, [&]() -> nb::object {
     nb::object quotient = combine(op<"floor_divide">(), left, right);
     if (quotient.is(Py_NotImplemented)) return quotient;
     return nb::make_tuple(quotient, combine(op<"remainder">(), left, right));
@@ -141,14 +134,14 @@ PyObject* divide_with_remainder(PyObject* left, PyObject* right) {
 }
 
 PyObject* multiply_matrices(PyObject* left, PyObject* right) {
-  return natively_or_in_numpy("numpy", "matmul", {left, right}, [&] {
+  return run_operator("matmul", {left, right}, [&] {
     if (!is_operand(left) || !is_operand(right)) return not_implemented();
     return new_array([&] { return matmul(ArrayArgument(left), ArrayArgument(right)); });
   });
 }
 
 PyObject* multiply_matrices_in_place(PyObject* self, PyObject* other) {
-  return natively_or_in_numpy("numpy", "matmul", {self, other, self}, [&] {
+  return run_operator("matmul", {self, other, self}, [&] {
     const ArrayArgument argument(other);
     const Array& second = argument;
     if (second.ndim() < 2) {

@@ -65,17 +65,12 @@ nb::object call_with_options(const UfuncObject& ufunc, const Call& call) {
 PyObject* call_ufunc(PyObject* self, PyObject* const* arguments, size_t count, PyObject* keywords) {
   const Call call{arguments, PyVectorcall_NARGS(count), keywords};
   const Op& op = *ufunc_of(self).op;
-  return guarded([&] {
-    try {
-      if (keywords != nullptr || call.positional_count != op.arity) {
-        return call_with_options(ufunc_of(self), call);
-      }
-      return new_array([&] { return apply_to(op, arguments, {}); });
-    } catch (const NotNative&) {
-      // NumPy runs outside the handler, as it may come back into the extension.
-    }
-    return call_numpy(op.name, numpy_namesake(self), call);
-  });
+  const auto run = [&] {
+    const bool is_plain = keywords == nullptr && call.positional_count == op.arity;
+    return is_plain ? new_array([&] { return apply_to(op, arguments, {}); })
+                    : call_with_options(ufunc_of(self), call);
+  };
+  return natively_or(run, [&] { return call_numpy(op.name, numpy_namesake(self), call); });
 }
 
 Array reduce(const Op& op, const Array& array, const ReduceOptions& options) {

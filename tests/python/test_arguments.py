@@ -15,6 +15,8 @@ xp.array([[1, 2.5], [xp.ones(2).sum(), numpy.int8(3)]])
 xp.array([m[0], m[1]], dtype="float32", order="F").strides
 xp.array([m[0, 0] > 1, True])
 xp.array([m.astype("int8")[0, 0], m.astype("int8")[0, 1]])
+xp.array([m[0, 2] * 100], "int8")
+(loop := [1], loop.extend([loop]), xp.array(loop))
 xp.array(3, ndmin=2)
 xp.array(2**63)
 xp.array(300, "int8")

@@ -123,6 +123,17 @@ def test_an_owner_is_dropped_with_the_last_array_and_may_then_use_plait():
     assert seen == [DEFERRED]
 
 
+def test_a_long_chain_of_round_trips_is_freed_without_recursion():
+    first = a = plait.zeros(2)
+    for _ in range(100_000):
+        a = plait.asarray(numpy.asarray(a))
+    a[0] = 1
+    assert first[0] == 1
+    weak = weakref.ref(first)
+    del first, a
+    assert weak() is None
+
+
 def test_an_export_outlives_its_array():
     exported = numpy.asarray(plait.arange(float(DEFERRED)) * 2)
     plait.eval(plait.ones(DEFERRED) * 7)
