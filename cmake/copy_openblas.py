@@ -4,15 +4,37 @@ Prints the copies as a CMake list, which is empty if the package is not installe
 never imported, since that would load the library.
 """
 
+import struct
 import sys
 from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
 
-# The loader gives a library that is already loaded to whatever asks for its internal name, and
-# plait's copy runs on one thread. The names are of one length, so nothing in the file moves.
-THEIR_NAME = "libscipy_openblas.so"
-OUR_NAME = "libplait_openblas.so"
+# From the ELF specification.
+PT_DYNAMIC = 2
+DT_SONAME = 14
+DT_SYMBOLIC = 16
+
+
+def make_private(library: bytes) -> bytes:
+    """Turns the library's DT_SONAME entry into DT_SYMBOLIC, which parts it from the original.
+
+    With no name, the copy can't be handed to code that asks the loader for the original. Being
+    symbolic, it calls its own functions even when the original is loaded globally.
+    """
+    if not library.startswith(b"\x7fELF\x02"):
+        raise ValueError("OpenBLAS is not a 64-bit ELF library")
+    patched = bytearray(library)
+    first_header, header_size, header_count = struct.unpack_from("=32xQ14xHH", library)
+    for header in range(first_header, first_header + header_count * header_size, header_size):
+        kind, start, size = struct.unpack_from("=I4xQ16xQ", library, header)
+        if kind != PT_DYNAMIC:
+            continue
+        for entry in range(start, start + size, struct.calcsize("=qQ")):
+            if struct.unpack_from("=q", library, entry)[0] == DT_SONAME:
+                struct.pack_into("=qQ", patched, entry, DT_SYMBOLIC, 0)
+                return bytes(patched)
+    raise ValueError("OpenBLAS has no DT_SONAME entry")
 
 
 def files_to_ship() -> Iterator[tuple[str, bytes]]:
@@ -21,8 +43,8 @@ def files_to_ship() -> Iterator[tuple[str, bytes]]:
     except metadata.PackageNotFoundError:
         return
     for file in files:
-        if file.name == THEIR_NAME:
-            yield OUR_NAME, file.read_binary().replace(THEIR_NAME.encode(), OUR_NAME.encode())
+        if file.name == "libscipy_openblas.so":
+            yield "libplait_openblas.so", make_private(file.read_binary())
         elif file.name == "LICENSE.txt":
             yield "libplait_openblas.LICENSE.txt", file.read_binary()
         elif ".so" in file.suffixes:  # The Fortran runtime, on platforms where it is needed.

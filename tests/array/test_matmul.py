@@ -1,6 +1,8 @@
 """`matmul` and `dot` against NumPy. Operands are small whole numbers, so sums are exact."""
 
+import importlib.util
 import itertools
+import os
 import subprocess
 import sys
 
@@ -196,3 +198,18 @@ plait.eval(plait.ones((300, 300)) @ plait.ones((300, 300)))
 assert state() == (True, threads)
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.skipif(not importlib.util.find_spec("scipy_openblas32"), reason="not installed")
+@pytest.mark.parametrize("first", ["import scipy_openblas32", ""], ids=["before", "after"])
+def test_another_copy_of_openblas_keeps_its_threads(first):
+    program = f"""
+import ctypes, os, plait
+{first}
+plait.eval(plait.ones((300, 300)) @ plait.ones((300, 300)))
+import scipy_openblas32
+threads = ctypes.CDLL("libscipy_openblas.so").scipy_openblas_get_num_threads()
+assert threads == min(2, len(os.sched_getaffinity(0)))
+"""
+    environment = {**os.environ, "OPENBLAS_NUM_THREADS": "2"}
+    subprocess.run([sys.executable, "-c", program], check=True, env=environment)

@@ -15,6 +15,8 @@
 #include <vector>
 
 #include "backend/cpu/blas.h"
+#include "base/error.h"
+#include "base/host.h"
 #include "base/thread_pool.h"
 
 namespace plait::cpu {
@@ -239,6 +241,23 @@ TEST_F(Matmul, SeveralThreadsMayMultiplyAtOnce) {
   for (std::thread& caller : callers) caller.join();
 }
 
+TEST_F(Matmul, AnInterruptStopsALongProduct) {
+  // Many seconds of work, on operands that take no memory.
+  constexpr int64_t depth = int64_t{1} << 16;
+  constexpr int64_t side = 4000;
+  std::vector<int8_t> result(side * side);
+  std::array<std::byte, 2> ones{std::byte{1}, std::byte{1}};
+  const Host previous = host();
+  host().check_interrupt = [] { throw RuntimeError("interrupted"); };
+  const auto multiply = [&] {
+    matmul(DType::int8, {reinterpret_cast<std::byte*>(result.data()), {{side, side}, {side, 1}}},
+           {&ones[0], {{side, depth}, {0, 0}}}, {&ones[1], {{depth, side}, {0, 0}}});
+  };
+  EXPECT_THROW(run_unlocked(multiply), RuntimeError);
+  host() = previous;
+}
+
+// ThreadSanitizer has threads of its own, and allows none in the child of a threaded process.
 #ifndef __SANITIZE_THREAD__
 TEST_F(Matmul, WorksInAForkedChild) {
   constexpr Sizes sizes{1, 150, 160, 170};

@@ -131,8 +131,8 @@ constexpr ProductKernels kernels_for() {
   } else if constexpr (std::is_integral_v<T> && std::is_signed_v<T>) {
     return kernels_for<std::make_unsigned_t<T>>();
   } else {
-    // A core's BLAS multiplies some 160 GB of operand a second, and plain loops a tenth of that.
-    constexpr double time = sizeof(Sum<T>) / (has_blas<T> ? 160e9 : 16e9);
+    // A core's BLAS gets through some 160 GB of operand a second, and plain loops 3e9 elements.
+    constexpr double time = has_blas<T> ? sizeof(Sum<T>) / 160e9 : 1 / 3e9;
     ProductKernels kernels{multiply<T>, convert<T, T>, nullptr, max_workers<T>, sizeof(T), time};
     if constexpr (std::is_same_v<T, Sum<T>>) kernels.add = add<T>;
     return kernels;
