@@ -50,11 +50,25 @@ class Array {
   /// Other elements of the same storage. The caller has checked that they lie inside it.
   Array view(Layout layout) const { return view(std::move(layout), dtype_); }
   Array view(Layout layout, DType dtype) const {
-    return {storage_, std::move(layout), dtype, writable_};
+    Array result(storage_, std::move(layout), dtype, writable_);
+    result.borrowed_ = borrowed_;
+    return result;
+  }
+
+  /// Whether foreign code could change the elements, so that reading them can't be put off.
+  bool is_shared() const { return !borrowed_ && storage_->is_shared(); }
+
+  /// A handle that doesn't count as shared, so that the steps of one statement can fuse. That
+  /// statement must compute whatever it makes from the handle before it returns.
+  Array borrowed() const {
+    Array result = *this;
+    result.borrowed_ = true;
+    return result;
   }
 
   /// The elements as they are now, whatever is written later. A write has to copy the storage while
-  /// such a value lives, so drop it soon. Don't let a value of a shared storage outlive a statement.
+  /// such a value lives, so drop it soon. Don't let a value of a shared storage outlive a
+  /// statement.
   Value value() const { return {storage_->node(), layout_, dtype_}; }
 
   bool is_computed() const { return !storage_->node()->is_pending(); }
@@ -76,6 +90,7 @@ class Array {
   DType dtype_;
   bool writable_;
   bool scalar_ = false;
+  bool borrowed_ = false;
 };
 
 /// NumPy's `order=`: C, Fortran, Fortran if the source is, or as near the source as possible.

@@ -23,10 +23,15 @@ struct ApplyOptions {
 /// Returns `*options.out` if there is one. A 0-d result is otherwise a scalar.
 Array apply(const Op& op, std::span<const Operand> operands, const ApplyOptions& options = {});
 
+inline Array apply(const Op& op, std::initializer_list<Operand> operands,
+                   const ApplyOptions& options = {}) {
+  return apply(op, std::span(operands.begin(), operands.size()), options);
+}
+
 /// For instance `apply<"add">({x, Number(1)})`.
 template <OpName name>
 Array apply(std::initializer_list<Operand> operands, const ApplyOptions& options = {}) {
-  return apply(op<name>(), {operands.begin(), operands.size()}, options);
+  return apply(op<name>(), operands, options);
 }
 
 /// A new array, even if the type is the same. A scalar gives a scalar.

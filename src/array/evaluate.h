@@ -3,6 +3,7 @@
 
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "array/array.h"
 
@@ -12,7 +13,11 @@ namespace plait {
 /// what was not finished stays pending.
 void evaluate(std::span<const Array> arrays);
 void evaluate(std::span<const Ref<Node>> nodes);
-void evaluate(const Ref<Node>& node);
+
+/// A profile shows `note` beside the loops, as the reason why they ran when they did.
+void evaluate(const Ref<Node>& node, std::string_view note = {});
+
+inline constexpr std::string_view shared_read_note = "ran at once: it reads shared memory";
 
 /// The loops that `evaluate` would run, with their inputs and the bytes that they move.
 std::string explain(std::span<const Array> arrays);

@@ -28,6 +28,12 @@ class Storage : public Pooled<Storage> {
   /// Whether a thread is writing to it with the engine lock released. Other writers must wait.
   bool is_being_written() const { return being_written_; }
 
+  /// Whether the memory can be written this moment, with nothing to wait for or to preserve.
+  bool is_ready_to_write() const {
+    return !node_->is_pending() && !being_written_ &&
+           (node_->reference_count() == 1 || is_shared());
+  }
+
   void retain() { ++references_; }
   void release() {
     if (--references_ == 0) delete this;

@@ -20,7 +20,8 @@ void assign_element(const Array& target, int64_t offset, const std::byte* bytes)
 /// Raises ValueError if `target` is read-only.
 void check_writable(const Array& target);
 
-/// `assign` for a value that has the target's shape.
-void write(const Array& target, Value source);
+/// `assign` for a value that has the target's shape and type. If it `reads_shared` memory, it is
+/// computed before this returns.
+void write(const Array& target, Value source, bool reads_shared);
 
 }  // namespace plait

@@ -3,7 +3,9 @@
 
 #include <array>
 #include <complex>
+#include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <string_view>
 #include <type_traits>
@@ -113,6 +115,11 @@ constexpr decltype(auto) with_type(DType dtype, Function&& function) {
     case DType::complex128: break;
   }
   return function(type_identity<std::complex<double>>());
+}
+
+/// `memcpy` of one element, as a move or two.
+inline void copy_element(std::byte* to, const std::byte* from, DType dtype) {
+  with_type(dtype, [&]<class T>(std::type_identity<T>) { std::memcpy(to, from, sizeof(T)); });
 }
 
 template <class T>

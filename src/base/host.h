@@ -33,6 +33,16 @@ void run_unlocked(FunctionRef<void()> work);
 /// this often, on the thread that started it; it asks the host a few times a second.
 void poll_interrupt();
 
+/// While one lives, `poll_interrupt` does nothing on this thread. It is for work that must not be
+/// left half done; the host sees the interrupt afterwards.
+class Uninterrupted {
+ public:
+  Uninterrupted();
+  Uninterrupted(const Uninterrupted&) = delete;
+  Uninterrupted& operator=(const Uninterrupted&) = delete;
+  ~Uninterrupted();
+};
+
 /// Lets other threads run until `ready()`, which must come true at the end of some `run_unlocked`
 /// or before that thread next releases the lock.
 void wait_until(FunctionRef<bool()> ready);

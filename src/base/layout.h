@@ -64,4 +64,7 @@ struct ByteRange {
 
 ByteRange byte_range(const Layout& layout, int64_t itemsize);
 
+/// The number of elements, not counting the repeats that strides of zero make.
+int64_t distinct_size(const Layout& layout);
+
 }  // namespace plait

@@ -8,6 +8,7 @@
 namespace plait {
 
 inline std::string_view describe(std::string_view text) { return text; }
+inline std::string_view describe(const char* text) { return text; }
 
 std::string describe(std::integral auto number) { return std::to_string(number); }
 

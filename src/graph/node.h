@@ -26,6 +26,9 @@ struct Value {
   DType dtype;
 
   const Dims& shape() const { return layout.shape; }
+
+  /// The first element, once the node is computed.
+  std::byte* data() const;
 };
 
 /// An input of a pending node, and a link in the list of those that read the same node.
@@ -53,6 +56,9 @@ class Node : public Pooled<Node> {
   static Ref<Node> allocated(int64_t bytes);
 
   static Ref<Node> computed(Ref<Buffer> buffer);
+
+  /// A node that counts as computed but has no memory, for planning without running.
+  static Ref<Node> placeholder(int64_t bytes);
 
   /// `op` of `inputs`, to be laid out as `layout`, which is packed. Element-wise inputs have the
   /// node's shape. A reduction has its input's shape, with 1 along each of `axes`.
@@ -83,7 +89,7 @@ class Node : public Pooled<Node> {
   /// Grows with each node made, so a pending node's is above those of its pending inputs.
   uint64_t sequence() const { return sequence_; }
 
-  /// Makes the node computed, and lets go of its inputs.
+  /// Makes the node computed, and lets go of its inputs. With no buffer it is a placeholder.
   void complete(Ref<Buffer> buffer);
 
   /// Keeps a pending node's value, but takes it from a copy that now exists in a computed node.
@@ -114,12 +120,12 @@ class Node : public Pooled<Node> {
 
   /// What the scheduler notes about a pending node. None of it affects the value.
   struct Notes {
-    int weight = 0;           ///< At least the number of pending nodes that it needs.
-    int cost = 0;             ///< Additions per element to compute it from memory, roughly.
-    int64_t input_bytes = 0;  ///< Bytes that computing it reads from memory, roughly.
-    int64_t recomputed = 0;   ///< Elements that loops have computed and not stored.
-    int origin = 0;           ///< The line that made it, if a profile was running.
-    bool claimed = false;     ///< A running loop is overwriting what it reads.
+    int weight = 0;             ///< At least the number of pending nodes that it needs.
+    int cost = 0;               ///< Additions per element to compute it from memory, roughly.
+    int64_t largest_input = 0;  ///< Elements in the largest array that computing it reads.
+    int64_t recomputed = 0;     ///< Elements that loops have computed and not stored.
+    int origin = 0;             ///< The line that made it, if a profile was running.
+    bool claimed = false;       ///< A running loop is overwriting what it reads.
   } notes;
 
   /// The pending nodes of the whole process, oldest first.
@@ -132,6 +138,7 @@ class Node : public Pooled<Node> {
 
  private:
   friend Use;
+  friend class Visit;
   Node() = default;
   ~Node() = default;
 
@@ -156,8 +163,11 @@ class Node : public Pooled<Node> {
   Layout layout_;
   AxisMask axes_ = 0;
   uint64_t sequence_ = 0;
+  uint64_t last_visit_ = 0;
   Node* older_ = nullptr;
   Node* newer_ = nullptr;
 };
+
+inline std::byte* Value::data() const { return node->data() + layout.offset; }
 
 }  // namespace plait

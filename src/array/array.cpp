@@ -1,0 +1,32 @@
+#include "array/array.h"
+
+#include "array/evaluate.h"
+
+namespace plait {
+
+Array Array::scalar(const std::byte* bytes, DType dtype) {
+  Array result(make_ref<Storage>(Node::allocated(itemsize(dtype))), {}, dtype);
+  copy_element(result.data(), bytes, dtype);
+  result.scalar_ = true;
+  return result;
+}
+
+void Array::compute() const {
+  // Another thread may give the storage a new pending value meanwhile.
+  while (!is_computed()) evaluate(Ref(storage_->node()));
+}
+
+Layout layout_like(const Array& like, DType dtype, Order order) {
+  const int64_t size = itemsize(like.dtype());
+  const bool follows = order == Order::any || order == Order::keep;
+  if (order == Order::c || (follows && is_c_contiguous(like.layout(), size))) {
+    return c_layout(like.shape(), itemsize(dtype));
+  }
+  if (order == Order::fortran || is_fortran_contiguous(like.layout(), size)) {
+    return fortran_layout(like.shape(), itemsize(dtype));
+  }
+  if (order == Order::any) return c_layout(like.shape(), itemsize(dtype));
+  return packed_layout(like.shape(), itemsize(dtype), stride_order(like.layout()));
+}
+
+}  // namespace plait

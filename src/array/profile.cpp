@@ -1,0 +1,60 @@
+#include "array/profile.h"
+
+#include <chrono>
+#include <functional>
+#include <thread>
+#include <unordered_map>
+
+#include "base/host.h"
+
+namespace plait {
+namespace {
+
+struct Registry {
+  std::vector<Profile*> profiles;
+  std::vector<std::string> lines{""};
+  std::unordered_map<std::string, int> origins{{"", 0}};
+};
+
+Registry& registry() {
+  // Never freed: the host may drop a profile after static objects are gone.
+  static auto* const instance = new Registry;
+  return *instance;
+}
+
+}  // namespace
+
+int Profile::active_count_ = 0;
+
+Profile::Profile() {
+  registry().profiles.push_back(this);
+  ++active_count_;
+}
+
+Profile::~Profile() {
+  std::erase(registry().profiles, this);
+  --active_count_;
+}
+
+double Profile::now() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+void Profile::record(KernelRecord record) {
+  record.seconds = now() - record.start;
+  record.thread = std::hash<std::thread::id>()(std::this_thread::get_id());
+  if (record.line.empty()) record.line = host().source_line();
+  for (Profile* profile : registry().profiles) profile->kernels_.push_back(record);
+}
+
+int Profile::current_origin() {
+  Registry& known = registry();
+  const auto [entry, is_new] =
+      known.origins.try_emplace(host().source_line(), static_cast<int>(known.lines.size()));
+  if (is_new) known.lines.push_back(entry->first);
+  return entry->second;
+}
+
+std::string Profile::line_of(int origin) { return registry().lines[origin]; }
+
+}  // namespace plait

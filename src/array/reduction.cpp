@@ -1,0 +1,238 @@
+#include "array/reduction.h"
+
+#include <algorithm>
+
+#include "array/creation.h"
+#include "array/elementwise.h"
+#include "array/evaluate.h"
+#include "array/fold.h"
+#include "array/views.h"
+#include "array/write.h"
+#include "base/error.h"
+#include "ops/typing.h"
+
+namespace plait {
+namespace {
+
+Array as(const Array& array, DType dtype) {
+  return array.dtype() == dtype ? array : astype(array, dtype);
+}
+
+/// The type that a kernel folds in, for a result of type `dtype`. Narrow integers wrap to the same
+/// value whether they are narrowed at each step or at the end.
+DType accumulator_type(const Op& reduction, DType dtype) {
+  if (dtype == DType::float16) return DType::float32;
+  const bool grows = &reduction == &op<"sum">() || &reduction == &op<"prod">();
+  return grows && dtype < DType::int64 ? DType::int64 : dtype;
+}
+
+/// One call of a reduction function. Its steps keep the reduced axes, and `finish` drops them.
+class Call {
+ public:
+  Call(std::string_view name, const Array& array, const ReduceOptions& options)
+      : name_(name), options_(options), array_(array.borrowed()), is_shared_(array.is_shared()) {
+    if (options.axes) axes_ = checked_axes(*options.axes);
+    if (options.where != nullptr) check_mask(*options.where);
+    if (options.out != nullptr) check_out(*options.out);
+  }
+
+  const Array& array() const { return array_; }
+
+  /// The type that was asked for, or else `natural`, widened to that of `out`.
+  DType dtype_or(DType natural) const {
+    if (options_.dtype) return *options_.dtype;
+    return options_.out != nullptr ? promote(natural, options_.out->dtype()) : natural;
+  }
+
+  /// Folds `values` as `dtype`, minding `where` and `initial`.
+  Array reduce(const Op& reduction, const Array& values, DType dtype,
+               std::optional<Number> identity) const {
+    const std::optional<Number>& initial = options_.initial;
+    const std::optional<Number>& start = initial ? initial : identity;
+    if (element_count(values.shape(), axes_) == 0) {
+      if (start) return full(folded_layout(values, axes_, dtype).shape, *start, dtype);
+      throw ValueError(name_, ": zero-size array of shape ", values.shape(),
+                       " given to a reduction operation which has no identity");
+    }
+    Array input = as(values, dtype);
+    if (options_.where != nullptr) {
+      if (!start) throw ValueError(name_, " has no identity, so 'where' needs 'initial'");
+      const Array neutral = (identity ? *identity : *start).to_array(dtype);
+      input = apply<"where">({*options_.where, input, neutral});
+    }
+    Array result = fold(reduction, as(input, accumulator_type(reduction, dtype)), axes_);
+    if (initial) {
+      result = plait::apply(*folding_op(reduction), {result, initial->to_array(dtype)});
+    }
+    return reduction.types == TypeRule::index ? result : as(result, dtype);
+  }
+
+  Array sum(const Array& values, DType dtype) const {
+    return reduce(op<"sum">(), values, dtype, Number(0));
+  }
+
+  /// The sum of `values`, over the number of them less `ddof`.
+  Array average(const Array& values, DType dtype, double ddof = 0) const {
+    const Array total = sum(values, dtype == DType::float16 ? DType::float32 : dtype);
+    if (options_.where == nullptr) {
+      const auto count = static_cast<double>(element_count(values.shape(), axes_));
+      return as(apply<"divide">({total, Number(std::max(count - ddof, 0.0))}), dtype);
+    }
+    const Array count =
+        sum(broadcast_to(Number(1).to_array(DType::int64), values.shape()), DType::int64);
+    const Array divisor = apply<"maximum">({apply<"subtract">({count, Number(ddof)}), Number(0)});
+    return as(apply<"divide">({total, divisor}), dtype);
+  }
+
+  Array finish(const Array& folded) const {
+    Array result = folded.view(options_.keepdims ? folded.layout() : without_axes(folded.layout()));
+    if (is_shared_) evaluate(Ref(result.storage().node()), shared_read_note);
+    if (options_.out != nullptr) {
+      assign(*options_.out, result);
+      return *options_.out;
+    }
+    result.set_scalar(result.ndim() == 0);
+    return result;
+  }
+
+ private:
+  AxisMask checked_axes(const Dims& axes) const {
+    // NumPy lets a 0-d array be reduced along its first or last axis.
+    if (array_.ndim() == 0 && (axes == Dims{0} || axes == Dims{-1})) return 0;
+    return normalize_axes(name_, axes, array_.ndim());
+  }
+
+  void check_mask(const Array& mask) const {
+    if (mask.dtype() != DType::boolean) {
+      throw TypeError(name_, ": 'where' must be bool, not ", mask.dtype());
+    }
+    if (!broadcasts_to(mask.shape(), array_.shape())) {
+      throw ValueError(name_, ": 'where' of shape ", mask.shape(), " does not broadcast to shape ",
+                       array_.shape());
+    }
+  }
+
+  void check_out(const Array& out) const {
+    check_writable(out);
+    Layout expected = folded_layout(array_, axes_, out.dtype());
+    if (!options_.keepdims) expected = without_axes(expected);
+    if (out.shape() != expected.shape) {
+      throw ValueError(name_, ": 'out' has shape ", out.shape(), ", but the result has shape ",
+                       expected.shape);
+    }
+  }
+
+  Layout without_axes(const Layout& layout) const {
+    Layout result{{}, {}, layout.offset};
+    for (int axis = 0; axis < layout.ndim(); ++axis) {
+      if (!has_axis(axes_, axis)) result.add_axis(layout.shape[axis], layout.strides[axis]);
+    }
+    return result;
+  }
+
+  std::string_view name_;
+  const ReduceOptions& options_;
+  Array array_;
+  bool is_shared_;
+  AxisMask axes_ = all_axes(array_.ndim());
+};
+
+Array accumulate(const Op& reduction, Number identity, const Array& array,
+                 const ReduceOptions& options) {
+  DType natural = array.dtype();
+  if (natural < DType::int64) {
+    natural = kind_of(natural) == Kind::unsigned_integer ? DType::uint64 : DType::int64;
+  }
+  const Call call(reduction.name, array, options);
+  return call.finish(call.reduce(reduction, call.array(), call.dtype_or(natural), identity));
+}
+
+Array extreme(const Op& reduction, const Array& array, const ReduceOptions& options) {
+  const Call call(reduction.name, array, options);
+  return call.finish(call.reduce(reduction, call.array(), array.dtype(), std::nullopt));
+}
+
+Array find_extreme(const Op& reduction, const Array& array, const ReduceOptions& options) {
+  if (options.axes && options.axes->size() != 1) {
+    throw TypeError(reduction.name, ": 'axis' must be an integer, not ", *options.axes);
+  }
+  if (options.out != nullptr && !can_cast(options.out->dtype(), DType::int64)) {
+    throw TypeError(reduction.name, ": 'out' must have an integer type, not ",
+                    options.out->dtype());
+  }
+  return extreme(reduction, array, options);
+}
+
+Array test(std::string_view name, const Op& reduction, bool identity, const Array& array,
+           const ReduceOptions& options) {
+  const Call call(name, array, options);
+  return call.finish(call.reduce(reduction, call.array(), DType::boolean, Number(identity)));
+}
+
+DType averaging_type(const Array& array, const ReduceOptions& options) {
+  return options.dtype.value_or(is_inexact(array.dtype()) ? array.dtype() : DType::float64);
+}
+
+/// Two passes: the mean of the squares less the square of the mean cancels badly far from zero.
+Array variance(const Call& call, const ReduceOptions& options) {
+  const DType dtype = averaging_type(call.array(), options);
+  const DType wide = dtype == DType::float16 ? DType::float32 : dtype;
+  const Array deviation = apply<"subtract">({call.array(), call.average(call.array(), wide)});
+  Array squares = apply<"square">({apply<"real">({deviation})});
+  if (is_complex(deviation.dtype())) {
+    squares = apply<"add">({squares, apply<"square">({apply<"imag">({deviation})})});
+  }
+  return call.average(squares, options.dtype.value_or(real_dtype(dtype)), options.ddof);
+}
+
+}  // namespace
+
+Array sum(const Array& array, const ReduceOptions& options) {
+  return accumulate(op<"sum">(), 0, array, options);
+}
+
+Array prod(const Array& array, const ReduceOptions& options) {
+  return accumulate(op<"prod">(), 1, array, options);
+}
+
+Array min(const Array& array, const ReduceOptions& options) {
+  return extreme(op<"min">(), array, options);
+}
+
+Array max(const Array& array, const ReduceOptions& options) {
+  return extreme(op<"max">(), array, options);
+}
+
+Array argmin(const Array& array, const ReduceOptions& options) {
+  return find_extreme(op<"argmin">(), array, options);
+}
+
+Array argmax(const Array& array, const ReduceOptions& options) {
+  return find_extreme(op<"argmax">(), array, options);
+}
+
+Array any(const Array& array, const ReduceOptions& options) {
+  return test("any", op<"max">(), false, array, options);
+}
+
+Array all(const Array& array, const ReduceOptions& options) {
+  return test("all", op<"min">(), true, array, options);
+}
+
+Array mean(const Array& array, const ReduceOptions& options) {
+  const Call call("mean", array, options);
+  return call.finish(call.average(call.array(), averaging_type(array, options)));
+}
+
+Array var(const Array& array, const ReduceOptions& options) {
+  const Call call("var", array, options);
+  return call.finish(variance(call, options));
+}
+
+Array standard_deviation(const Array& array, const ReduceOptions& options) {
+  const Call call("std", array, options);
+  const Array squared = variance(call, options);
+  return call.finish(as(apply<"sqrt">({squared}), squared.dtype()));
+}
+
+}  // namespace plait

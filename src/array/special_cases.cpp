@@ -1,0 +1,83 @@
+#include "array/special_cases.h"
+
+#include <array>
+#include <limits>
+
+#include "array/reduction.h"
+#include "base/error.h"
+
+namespace plait {
+namespace {
+
+Number read_scalar(const Array& array) { return Number::load(array.data(), array.dtype()); }
+
+void check_exponent(Operand base, Operand exponent) {
+  if (kind_of(exponent.type().dtype) != Kind::signed_integer) return;
+  const auto is_empty = [](Operand x) { return x.is_array() && x.array().size() == 0; };
+  if (is_empty(base) || is_empty(exponent)) return;
+  const Number lowest =
+      exponent.is_array() ? read_scalar(min(exponent.array())) : exponent.number();
+  if (lowest.integer() < 0) {
+    throw ValueError("integers to negative integer powers are not allowed, found exponent ",
+                     lowest);
+  }
+}
+
+const Op* exact_power(std::complex<double> exponent, DType dtype) {
+  if (exponent == 2.0) return &op<"square">();
+  if (exponent == 1.0) return &op<"positive">();
+  if (!is_inexact(dtype)) return nullptr;
+  if (exponent == 0.5) return &op<"sqrt">();
+  return exponent == -1.0 ? &op<"reciprocal">() : nullptr;
+}
+
+}  // namespace
+
+std::optional<Array> special_power(const Signature& signature, std::span<const Operand> operands,
+                                   const ApplyOptions& options) {
+  const Operand exponent = operands[1];
+  if (is_integer(signature.result)) {
+    // An exponent that doesn't fit is an OverflowError, which comes later.
+    if (!exponent.is_array() && !exponent.number().fits(signature.result)) return std::nullopt;
+    check_exponent(operands[0], exponent);
+  }
+  if (exponent.is_array() && exponent.array().ndim() > 0) return std::nullopt;
+  const Number value = exponent.is_array() ? read_scalar(exponent.array()) : exponent.number();
+  const Op* const exact = exact_power(value.complex(), signature.result);
+  if (exact == nullptr) return std::nullopt;
+  ApplyOptions in_same_type = options;
+  in_same_type.dtype = signature.result;
+  return apply(*exact, operands.first(1), in_same_type);
+}
+
+std::optional<Array> special_comparison(const Signature& signature,
+                                        std::span<const Operand> operands,
+                                        const ApplyOptions& options) {
+  if (!is_integer(operands[0].type().dtype) || !is_integer(operands[1].type().dtype)) {
+    return std::nullopt;
+  }
+  const Op& compare = *signature.op;
+  const DType common = signature.inputs[0];
+  std::array<Operand, 2> pair{operands[0], operands[1]};
+  if (is_integer(common)) {
+    for (Operand& operand : pair) {
+      if (operand.is_array() || operand.number().fits(common)) continue;
+      // It is beyond every value that the other can have, as an infinity is.
+      const Number beyond(operand.number().real() * std::numeric_limits<double>::infinity());
+      operand = beyond;
+      return plait::apply(compare, {pair[0], pair[1]}, options);
+    }
+    return std::nullopt;
+  }
+  // One is uint64 and the other signed. Where that is negative, its sign alone decides.
+  const int side = operands[0].type().dtype == DType::uint64 ? 1 : 0;
+  const Array& signed_array = operands[side].array();
+  const Array as_unsigned = astype(signed_array, DType::uint64);
+  pair[side] = as_unsigned;
+  const Array if_negative = plait::apply(compare, {Number(side == 0 ? -1 : 1), Number(0)});
+  const Array result = apply<"where">({apply<"less">({signed_array, Number(0)}), if_negative,
+                                       plait::apply(compare, {pair[0], pair[1]})});
+  return apply<"logical_or">({result, Number(false)}, options);
+}
+
+}  // namespace plait

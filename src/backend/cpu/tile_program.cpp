@@ -1,0 +1,306 @@
+#include "backend/cpu/tile_program.h"
+
+#include <algorithm>
+
+namespace plait::cpu {
+namespace {
+
+using plan::Loop;
+using plan::Step;
+using Space = Location::Space;
+using Locations = SmallVector<Location, max_arity + 1>;
+using StepSet = SmallVector<bool, 64>;
+
+constexpr int64_t cache_line = 64;
+
+int64_t whole_lines(int64_t bytes) { return (bytes + cache_line - 1) / cache_line * cache_line; }
+
+/// Which of the tile's axes a value varies along.
+struct Variation {
+  bool by_row = false;
+  bool by_column = false;
+
+  Variation operator|(Variation other) const {
+    return {by_row || other.by_row, by_column || other.by_column};
+  }
+  friend bool operator==(Variation, Variation) = default;
+};
+
+Variation variation_of(const Location& location) {
+  return {location.pitch != 0, location.stride != 0};
+}
+
+class Assembler {
+ public:
+  Assembler(const Loop& loop, const Tiling& tiling, TileProgram& program)
+      : loop_(loop),
+        tiling_(tiling),
+        program_(program),
+        count_(static_cast<int>(loop.steps.size())),
+        last_axis_(loop.shape.size() - 1),
+        values_(count_) {}
+
+  void run() {
+    lay_out_scratch();
+    const auto is_late = [&](const Step& step) {
+      return loop_.reduced != 0 && !loop_.whole_rows && step.kind == Step::Kind::store &&
+             (loop_.accesses[step.access].fixed_axes() & loop_.reduced) == loop_.reduced;
+    };
+    StepSet early(count_);
+    StepSet late(count_);
+    for (int i = 0; i < count_; ++i) {
+      const Step& step = loop_.steps[i];
+      late[i] = is_late(step);
+      early[i] = !late[i] && (step.kind == Step::Kind::store || step.kind == Step::Kind::reduce);
+    }
+    assemble(early, /*epilogue=*/false);
+    if (late.contains(true)) assemble(late, /*epilogue=*/true);
+  }
+
+ private:
+  struct ValueState {
+    Location location = {};
+    int last_reader = -1;
+    int store = -1;      ///< A step that stores it, into whose memory it may be computed.
+    int reduction = -1;  ///< Its place in `TileProgram::reductions`.
+  };
+
+  bool folds_rows() const { return has_axis(loop_.reduced, last_axis_); }
+
+  void lay_out_scratch() {
+    program_.accumulators_each = folds_rows() ? tiling_.rows : tiling_.columns;
+    int64_t widest = 1;
+    for (int i = 0; i < count_; ++i) {
+      const Step& step = loop_.steps[i];
+      widest = std::max(widest, itemsize(step.dtype));
+      if (step.kind != Step::Kind::reduce) continue;
+      const Reducer& fold = reducer(*step.op, loop_.steps[step.inputs[0]].dtype);
+      values_[i].reduction = program_.reductions.size();
+      program_.reductions.push_back({&fold, program_.bank_bytes});
+      program_.bank_bytes += whole_lines(program_.accumulators_each * fold.accumulator_size);
+    }
+    // The extra line keeps registers from sharing the low bits of their addresses.
+    register_bytes_ = whole_lines(tiling_.rows * tiling_.columns * widest) + cache_line;
+    program_.scratch_bytes = program_.bank_bytes;
+  }
+
+  /// Emits the steps in `needed` and those that they need. The epilogue takes reductions as done.
+  void assemble(StepSet needed, bool epilogue) {
+    in_epilogue_ = epilogue;
+    for (ValueState& value : values_) value = {.reduction = value.reduction};
+    for (int i = count_ - 1; i >= 0; --i) {
+      const Step& step = loop_.steps[i];
+      if (!needed[i] || (epilogue && step.kind == Step::Kind::reduce)) continue;
+      for (const int input : step.operands()) {
+        needed[input] = true;
+        values_[input].last_reader = std::max(values_[input].last_reader, i);
+      }
+      if (step.kind == Step::Kind::store && may_write_early(i)) values_[step.inputs[0]].store = i;
+    }
+    for (int i = 0; i < count_; ++i) {
+      if (needed[i]) assemble_step(i);
+    }
+  }
+
+  /// Memory that the loop also reads can't be written until the last moment.
+  bool may_write_early(int store) const {
+    return !loop_.overwrites_input || store != count_ - 1 ||
+           loop_.steps[store].inputs[0] == store - 1;
+  }
+
+  void assemble_step(int index) {
+    const Step& step = loop_.steps[index];
+    Location& result = values_[index].location;
+    switch (step.kind) {
+      case Step::Kind::load: result = in_tile(step); return;
+      case Step::Kind::position: {
+        const Location numbers = in_tile(step);
+        result = destination(index, variation_of(numbers));
+        return emit(position_kernel(), {result, numbers});
+      }
+      case Step::Kind::apply: return apply(index);
+      case Step::Kind::reduce:
+        if (!in_epilogue_) fold(index);
+        if (in_epilogue_ || loop_.whole_rows) finish(index);
+        return;
+      case Step::Kind::store: return store(index);
+    }
+  }
+
+  Location in_tile(const Step& step) const {
+    const plan::Access& access = loop_.accesses[step.access];
+    return {access.buffer == plan::Access::no_buffer ? Space::position : Space::memory, step.access,
+            tiling_.columns > 1 ? access.strides[last_axis_] : 0,
+            tiling_.rows > 1 ? access.strides[last_axis_ - 1] : 0};
+  }
+
+  /// The step between the elements that a kernel takes as one vector.
+  static int64_t lane_stride(const Location& location, Variation variation) {
+    return variation.by_column ? location.stride : location.pitch;
+  }
+
+  Location packed_at(int64_t offset, int64_t size, Variation variation) const {
+    const int64_t row_bytes = variation.by_column ? tiling_.columns * size : size;
+    return {Space::scratch, offset, variation.by_column ? size : 0,
+            variation.by_row ? row_bytes : 0};
+  }
+
+  Location new_register(DType dtype, Variation variation) {
+    if (free_registers_.empty()) {
+      free_registers_.push_back(program_.scratch_bytes);
+      program_.scratch_bytes += register_bytes_;
+    }
+    const int64_t offset = free_registers_.back();
+    free_registers_.pop_back();
+    return packed_at(offset, itemsize(dtype), variation);
+  }
+
+  void free_register(Location& location) {
+    if (location.space != Space::scratch || location.index < program_.bank_bytes) return;
+    free_registers_.push_back(std::exchange(location.index, -1));
+  }
+
+  void free_dead_inputs(int index) {
+    for (const int input : loop_.steps[index].operands()) {
+      if (values_[input].last_reader == index) free_register(values_[input].location);
+    }
+  }
+
+  /// Where to compute a value: straight into the memory that it is stored to, if that will do.
+  Location destination(int index, Variation variation) {
+    const DType dtype = loop_.steps[index].dtype;
+    if (const int store = values_[index].store; store >= 0) {
+      const Location memory = in_tile(loop_.steps[store]);
+      const int64_t stride = lane_stride(memory, variation);
+      if (variation_of(memory) == variation && (stride == 0 || stride == itemsize(dtype))) {
+        return memory;
+      }
+    }
+    return new_register(dtype, variation);
+  }
+
+  /// Moves a value to a register, with at least the variation that it has.
+  void gather(int index, Variation variation) {
+    Location& location = values_[index].location;
+    const Location packed = new_register(loop_.steps[index].dtype, variation);
+    emit(copy_kernel(loop_.steps[index].dtype), {packed, location});
+    free_register(location);
+    location = packed;
+  }
+
+  void apply(int index) {
+    const Step& step = loop_.steps[index];
+    Variation variation;
+    for (const int input : step.operands()) {
+      variation = variation | variation_of(values_[input].location);
+    }
+    Locations operands(1);
+    for (const int input : step.operands()) {
+      const Location& location = values_[input].location;
+      const int64_t stride = lane_stride(location, variation);
+      if (stride != 0 && stride != itemsize(loop_.steps[input].dtype)) {
+        gather(input, variation_of(location));
+      }
+      operands.push_back(location);
+    }
+    // A kernel may write over an input that lies exactly as its result does.
+    for (const int input : step.operands()) {
+      ValueState& value = values_[input];
+      if (value.last_reader == index && variation_of(value.location) == variation &&
+          itemsize(loop_.steps[input].dtype) == itemsize(step.dtype)) {
+        free_register(value.location);
+      }
+    }
+    operands[0] = values_[index].location = destination(index, variation);
+    free_dead_inputs(index);
+
+    const DType typed = loop_.steps[step.inputs[step.op->typed_input()]].dtype;
+    emit(step.op->types == TypeRule::given ? cast_kernel(typed, step.dtype)
+                                           : elementwise_kernel(*step.op, typed),
+         operands);
+  }
+
+  void fold(int index) {
+    const Step& step = loop_.steps[index];
+    const DType dtype = loop_.steps[step.inputs[0]].dtype;
+    const Accumulators& accumulators = program_.reductions[values_[index].reduction];
+    const Reducer& fold = *accumulators.reducer;
+
+    Location input = values_[step.inputs[0]].location;
+    const bool must_pack = input.stride != itemsize(dtype);
+    if (must_pack) {
+      const Location packed = new_register(dtype, {input.pitch != 0, true});
+      emit(copy_kernel(dtype), {packed, input});
+      input = packed;
+    }
+    Locations operands{{Space::scratch, accumulators.offset, fold.accumulator_size, 0}, input};
+    if (step.access >= 0) operands.push_back(in_tile(step));
+    emit(folds_rows() ? fold.across : fold.down, Extent::tile, operands);
+    if (must_pack) free_register(input);
+    free_dead_inputs(index);
+  }
+
+  void finish(int index) {
+    const Accumulators& accumulators = program_.reductions[values_[index].reduction];
+    const Reducer& fold = *accumulators.reducer;
+    const Variation variation{tiling_.rows > 1 && !has_axis(loop_.reduced, last_axis_ - 1),
+                              tiling_.columns > 1 && !folds_rows()};
+    const Location folded = packed_at(accumulators.offset, fold.accumulator_size, variation);
+    values_[index].location = fold.finish == nullptr ? folded : destination(index, variation);
+    if (fold.finish != nullptr) emit(fold.finish, {values_[index].location, folded});
+  }
+
+  void store(int index) {
+    const Step& step = loop_.steps[index];
+    const Location memory = in_tile(step);
+    const Location& value = values_[step.inputs[0]].location;
+    if (value.space != Space::memory || value.index != memory.index) {
+      // The copy kernel's tiles must not overlap, and a load may be of this very memory.
+      if (loop_.overwrites_input && value.space == Space::memory) {
+        gather(step.inputs[0], variation_of(value));
+      }
+      emit(copy_kernel(step.dtype), {memory, value});
+    }
+    free_dead_inputs(index);
+  }
+
+  /// Runs a kernel over as little of the tile as its operands vary along.
+  void emit(Kernel kernel, Locations operands) {
+    Variation variation;
+    bool is_flat = tiling_.columns == loop_.shape[last_axis_];
+    for (const Location& operand : operands) {
+      variation = variation | variation_of(operand);
+      is_flat = is_flat && operand.pitch == operand.stride * tiling_.columns;
+    }
+    if (variation.by_column) {
+      const Extent all_rows = is_flat ? Extent::flat : Extent::tile;
+      return emit(kernel, variation.by_row ? all_rows : Extent::row, operands);
+    }
+    for (Location& operand : operands) operand.stride = std::exchange(operand.pitch, 0);
+    emit(kernel, variation.by_row ? Extent::column : Extent::single, operands);
+  }
+
+  void emit(Kernel kernel, Extent extent, const Locations& operands) {
+    const Instruction instruction{kernel, extent, program_.operands.size()};
+    program_.operands.append(operands);
+    in_epilogue_ ? program_.epilogue.push_back(instruction) : program_.body.push_back(instruction);
+  }
+
+  const Loop& loop_;
+  const Tiling& tiling_;
+  TileProgram& program_;
+  int count_;
+  int last_axis_;
+  SmallVector<ValueState, 64> values_;
+  SmallVector<int64_t, 16> free_registers_;
+  int64_t register_bytes_ = 0;
+  bool in_epilogue_ = false;
+};
+
+}  // namespace
+
+TileProgram::TileProgram(const Loop& loop, const Tiling& tiling) {
+  Assembler(loop, tiling, *this).run();
+}
+
+}  // namespace plait::cpu

@@ -1,0 +1,113 @@
+#include "backend/cpu/tiling.h"
+
+#include <algorithm>
+
+#include "backend/cpu/kernels.h"
+#include "plan/loop_order.h"
+
+namespace plait::cpu {
+namespace {
+
+using plan::Loop;
+using plan::Step;
+
+/// Half a dozen values of this size fit in L1 beside the memory that streams through.
+constexpr int64_t value_bytes = 4096;
+
+/// A transposed operand is read in squares, so that each cache line is used up while it is there.
+constexpr int64_t transposed_columns = 64;
+
+/// How many partial sums may be added one after another before the error matters.
+constexpr int64_t sequential_additions = 16;
+static_assert(plan::max_whole_row <= sequential_additions * reduction_block,
+              "a whole row must be folded as it would be in pieces");
+
+int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
+
+struct TileShape {
+  int64_t rows;
+  int64_t columns;
+};
+
+TileShape elementwise_tile(const Loop& loop) {
+  int64_t widest = 1;
+  for (const Step& step : loop.steps) widest = std::max(widest, itemsize(step.dtype));
+  const int64_t elements = value_bytes / widest;
+  const int last = loop.shape.size() - 1;
+  const int64_t length = loop.shape[last];
+  const auto is_transposed = [&](const plan::Access& access) {
+    return plan::crosses_lines(access, last, last - 1);
+  };
+  if (std::ranges::any_of(loop.accesses, is_transposed)) {
+    const int64_t columns = std::min(length, transposed_columns);
+    return {2 * elements / columns, columns};
+  }
+  // A row that is a little too long is better whole than with a sliver left over.
+  return length < elements * 3 / 2 ? TileShape{elements / length, length} : TileShape{1, elements};
+}
+
+/// It depends only on the loop's shape and on what is folded, so that neither what else was fused
+/// nor the number of threads can change the order of the additions.
+TileShape reduction_tile(const Loop& loop) {
+  const auto fold = std::ranges::find(loop.steps, Step::Kind::reduce, &Step::kind);
+  const int64_t size = fold == loop.steps.end() ? 8 : itemsize(loop.steps[fold->inputs[0]].dtype);
+  const int64_t elements = std::max(reduction_block, value_bytes / size);
+  const int64_t length = loop.shape.back();
+  const int64_t columns = loop.whole_rows ? length : std::min(length, elements);
+  return {elements / columns, columns};
+}
+
+}  // namespace
+
+Tiling::Tiling(const Loop& loop) {
+  const int last = loop.shape.size() - 1;
+  const TileShape tile = loop.reduced == 0 ? elementwise_tile(loop) : reduction_tile(loop);
+  rows = std::clamp<int64_t>(tile.rows, 1, loop.shape[last - 1]);
+  columns = tile.columns;
+
+  for (const bool reduced : {false, true}) {
+    for (int axis = 0; axis <= last; ++axis) {
+      if (has_axis(loop.reduced, axis) != reduced) continue;
+      int64_t step = 1;
+      if (axis >= last - 1) step = axis == last ? columns : rows;
+      axes.push_back({axis, divide_up(loop.shape[axis], step), step});
+      (reduced ? tiles_per_block : blocks) *= axes.back().tiles;
+    }
+  }
+  const int64_t additions = has_axis(loop.reduced, last) ? divide_up(columns, reduction_block) : 1;
+  tiles_per_run = std::max<int64_t>(1, sequential_additions / additions);
+}
+
+TileCursor::TileCursor(const Loop& loop, const Tiling& tiling)
+    : loop_(loop), tiling_(tiling), position_(tiling.axes.size()) {
+  for (const plan::Access& access : loop.accesses) offsets_.push_back(access.offset);
+  for (int axis = 0; axis < tiling.axes.size(); ++axis) {
+    if (tiling.axes[axis].index == loop.shape.size() - 2) row_axis_ = axis;
+    if (tiling.axes[axis].index == loop.shape.size() - 1) column_axis_ = axis;
+  }
+}
+
+void TileCursor::seek(int64_t tile) {
+  for (int axis = position_.size() - 1; axis >= 0; --axis) {
+    move(axis, tile % tiling_.axes[axis].tiles - position_[axis]);
+    tile /= tiling_.axes[axis].tiles;
+  }
+}
+
+void TileCursor::advance() {
+  for (int axis = position_.size() - 1; axis >= 0; --axis) {
+    if (position_[axis] + 1 < tiling_.axes[axis].tiles) return move(axis, 1);
+    move(axis, -position_[axis]);
+  }
+}
+
+void TileCursor::move(int axis, int64_t tiles) {
+  if (tiles == 0) return;
+  position_[axis] += tiles;
+  const int index = tiling_.axes[axis].index;
+  const int64_t elements = tiles * tiling_.axes[axis].step;
+  int64_t* offset = offsets_.data();
+  for (const plan::Access& access : loop_.accesses) *offset++ += elements * access.strides[index];
+}
+
+}  // namespace plait::cpu

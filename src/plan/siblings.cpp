@@ -1,0 +1,57 @@
+#include "plan/siblings.h"
+
+#include <algorithm>
+
+#include "plan/costs.h"
+
+namespace plait::plan {
+namespace {
+
+/// How many nodes to look at, so that planning stays quick next to a large graph.
+constexpr int search_budget = 256;
+
+bool is_speculation_safe(const Node& node) {
+  return node.is_held() && node.use_count() == 0 && !is_expansion(node);
+}
+
+}  // namespace
+
+NodeList find_siblings(const Fusion& fusion, std::span<Node* const> wanted) {
+  const Domain& domain = fusion.domain;
+  const Visit seen;
+  for (const Instance& instance : fusion.instances) seen.insert(*instance.node);
+
+  NodeList siblings;
+  int budget = search_budget;
+  const auto search_above = [&](const Node& shared) {
+    const bool shares_temporary = shared.is_pending() && !shared.is_held();
+    const auto consider = [&](Node& node) {
+      if (--budget < 0 || siblings.size() + 1 == max_outputs) return Next::stop;
+      if (node.op().family == Family::opaque) return Next::skip;
+      if (node.op().family == Family::reduction) {
+        if (Domain::of(node).shape != domain.shape) return Next::skip;
+        siblings.push_back(&node);
+      } else if (std::ranges::find(wanted, &node) != wanted.end() ||
+                 (shares_temporary && is_speculation_safe(node))) {
+        siblings.push_back(&node);
+      }
+      return Next::enter;
+    };
+    for (const Use* use = shared.first_use(); use != nullptr && budget > 0; use = use->next()) {
+      if (!seen.walk_readers(*use->user(), consider)) budget = 0;
+    }
+  };
+
+  // Shared work comes first, since what is found above it counts for more.
+  for (const Instance& instance : fusion.instances) {
+    if (instance.needed_later) search_above(*instance.node);
+  }
+  for (const Instance& instance : fusion.instances) {
+    if (!instance.node->is_pending() && domain.reach(instance.placement) > small_size) {
+      search_above(*instance.node);
+    }
+  }
+  return siblings;
+}
+
+}  // namespace plait::plan
