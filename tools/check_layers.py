@@ -7,7 +7,7 @@ from pathlib import Path, PurePath
 
 # From the bottom up.
 LAYERS = (
-    *("base", "ffi", "compile", "device", "graph", "ops", "plan", "backend"),
+    *("base", "ffi", "compile", "device", "ops", "graph", "plan", "backend"),
     *("array", "transform", "kernel", "symbol", "python"),
 )
 SHARED_BY_BACK_ENDS = "source"
