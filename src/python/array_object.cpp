@@ -26,12 +26,7 @@ void deallocate_array(PyObject* self) {
   NdarrayObject& object = object_of(self);
   if (object.weak_references != nullptr) PyObject_ClearWeakRefs(self);
 
-  // A view's base still holds the storage, and a node with neither inputs nor a buffer pins
-  // nothing.
   PyObject* base = object.base;
-  const Node& node = *object.array().storage().node();
-  const bool may_unpin = base == nullptr && (node.is_pending() || node.buffer());
-
   PyTypeObject* type = Py_TYPE(self);
   std::destroy_at(&object.array());
   if (type == array_type) {
@@ -42,10 +37,7 @@ void deallocate_array(PyObject* self) {
   Py_DECREF(type);
   Py_XDECREF(base);
 
-  if (may_unpin && Node::pending_count() > 0) {
-    const DeferInterrupts cannot_raise;
-    release_pinned_memory();
-  }
+  release_pinned_memory();
   DeferredReference::drop_released();
 }
 

@@ -10,8 +10,6 @@
 namespace plait::python {
 namespace {
 
-thread_local int interrupts_deferred = 0;
-
 /// During shutdown, Python ends a daemon thread that asks for the GIL by unwinding its stack. That
 /// would run the engine's destructors without the lock, so the thread stops here instead.
 struct ParkIfUnwound {
@@ -27,10 +25,6 @@ struct ParkIfUnwound {
   ParkIfUnwound park;
   PyEval_RestoreThread(static_cast<PyThreadState*>(token));
   park.armed = false;
-}
-
-void check_interrupt() {
-  if (interrupts_deferred == 0) checked(PyErr_CheckSignals());
 }
 
 bool is_in_package(PyFrameObject* frame) {
@@ -80,12 +74,9 @@ void install_host() {
   axis_error = import_from("numpy.exceptions", "AxisError").release().ptr();
   host() = {.unlock = []() -> void* { return PyEval_SaveThread(); },
             .relock = relock,
-            .check_interrupt = check_interrupt,
+            .check_interrupt = [] { checked(PyErr_CheckSignals()); },
             .source_line = source_line};
 }
-
-DeferInterrupts::DeferInterrupts() { ++interrupts_deferred; }
-DeferInterrupts::~DeferInterrupts() { --interrupts_deferred; }
 
 void DeferredReference::drop_all() {
   // An owner may hold an array that holds another owner, in a chain of any length.

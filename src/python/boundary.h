@@ -17,16 +17,6 @@ namespace nb = nanobind;
 /// Makes the GIL the engine lock, and lets the engine see signals and the running line.
 void install_host();
 
-/// While one lives, the engine does not look for signals on this thread. It is for places that
-/// can't raise, and would lose a KeyboardInterrupt.
-class DeferInterrupts {
- public:
-  DeferInterrupts();
-  DeferInterrupts(const DeferInterrupts&) = delete;
-  DeferInterrupts& operator=(const DeferInterrupts&) = delete;
-  ~DeferInterrupts();
-};
-
 /// Thrown for arguments that only NumPy can handle. Functions catch it and hand NumPy the whole
 /// call; where none does, it is a TypeError.
 struct NotNative : TypeError {
