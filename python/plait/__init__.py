@@ -21,7 +21,7 @@ if _typing.TYPE_CHECKING:
     from plait._core import *  # type: ignore[assignment]
 else:
     # As with NumPy's, a star import must not hide the built-in `eval`.
-    __all__ = list(_numpy.__all__)
+    __all__ = [name for name in _numpy.__all__ if not name.startswith("_")] + ["__version__"]
     globals().update({name: vars(_core)[name] for name in __all__ if name in vars(_core)})
 
 get_num_threads = _core.get_num_threads
@@ -43,7 +43,7 @@ def __getattr__(name: str) -> _typing.Any:
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *_numpy.__all__})
+    return sorted({*globals(), *globals()["__all__"]})
 
 
 _mirror.serve_submodules()

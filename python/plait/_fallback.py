@@ -3,9 +3,9 @@
 import functools
 import os
 import sys
-import threading
 import time
 import warnings
+from _thread import get_ident  # Importing `threading` would slow down `import plait`.
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -107,7 +107,7 @@ def call(
     start = time.monotonic()
     result = _run(function, args, kwargs or {})
     if _profile.is_active():
-        seconds, thread = time.monotonic() - start, threading.get_native_id()
+        seconds, thread = time.monotonic() - start, get_ident()
         _profile.record(_profile.Fallback(name, _core.source_line(), start, seconds, thread))
     return result
 

@@ -69,7 +69,7 @@ def table(records: Sequence[Record]) -> str:
     return "\n".join(lines)
 
 
-def _event(record: Record, origin: float) -> dict[str, object]:
+def _event(record: Record, origin: float, threads: list[int]) -> dict[str, object]:
     details = record._asdict()
     return {
         "name": details.pop("name"),
@@ -78,13 +78,14 @@ def _event(record: Record, origin: float) -> dict[str, object]:
         "ts": (details.pop("start") - origin) * 1e6,
         "dur": details.pop("seconds") * 1e6,
         "pid": os.getpid(),
-        "tid": details.pop("thread"),
+        "tid": threads.index(details.pop("thread")),
         "args": details,
     }
 
 
 def write_trace(records: Sequence[Record], path: str | os.PathLike[str]) -> None:
     ordered = sorted(records, key=lambda record: record.start)
-    events = [_event(record, ordered[0].start) for record in ordered]
+    threads = list(dict.fromkeys(record.thread for record in ordered))
+    events = [_event(record, ordered[0].start, threads) for record in ordered]
     with open(path, "w", encoding="utf-8") as file:
         json.dump({"traceEvents": events, "displayTimeUnit": "ms"}, file)

@@ -63,6 +63,15 @@ Array spread(const Array& source, Layout layout, DType dtype) {
   return packed.view(std::move(layout));
 }
 
+/// Fills `bytes` at `target` with an element. Doubling lets `memcpy` use the machine's widest
+/// moves.
+void repeat(const std::byte* element, int64_t width, std::byte* target, int64_t bytes) {
+  std::memcpy(target, element, width);
+  for (int64_t done = width; done < bytes; done *= 2) {
+    std::memcpy(target + done, target, std::min(done, bytes - done));
+  }
+}
+
 Array filled(Layout layout, DType dtype, Operand fill) {
   if (fill.is_array()) return spread(fill.array(), std::move(layout), dtype);
 
@@ -77,11 +86,7 @@ Array filled(Layout layout, DType dtype, Operand fill) {
   alignas(max_itemsize) std::array<std::byte, max_itemsize> element;
   number.store(element.data(), dtype);
   Array result = Array::allocated(std::move(layout), dtype);
-  with_type(dtype, [&]<class T>(std::type_identity<T>) {
-    T value;
-    std::memcpy(&value, element.data(), sizeof value);
-    std::fill_n(reinterpret_cast<T*>(result.data()), count, value);
-  });
+  if (count > 0) repeat(element.data(), itemsize(dtype), result.data(), count * itemsize(dtype));
   return result;
 }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstring>
 #include <limits>
 
 #include "array/creation.h"
@@ -168,6 +169,12 @@ Array bound_as(Operand bound, DType dtype) {
   return bound.is_array() ? cast(bound.array(), dtype) : bound.number().to_array(dtype);
 }
 
+/// For 0-d arrays of one type.
+bool same_bits(const Array& a, const Array& b) {
+  const Array snapshot = Array::scalar(a.data(), a.dtype());
+  return std::memcmp(snapshot.data(), b.data(), itemsize(a.dtype())) == 0;
+}
+
 }  // namespace
 
 Array arange(Operand start, Operand stop, Operand step, std::optional<DType> dtype) {
@@ -199,13 +206,18 @@ Linspace linspace(Operand start, Operand stop, int64_t count, bool endpoint,
 
   // A step that underflows to zero would lose the whole distance, so then the positions are scaled.
   const bool underflows = is_zero(number_of(step));
-  Array samples = astype(positions(count), working);
-  if (underflows) samples = apply<"divide">({samples, Number(intervals)});
-  samples = apply<"multiply">({samples, intervals > 0 && !underflows ? step : distance});
-  samples = apply<"add">({samples, first});
-  if (endpoint && count > 1) {
-    const Array is_last = apply<"equal">({positions(count), Number(count - 1)});
-    samples = apply<"where">({is_last, last, samples});
+  const auto samples_at = [&](const Array& places) {
+    Array values = astype(places, working);
+    if (underflows) values = apply<"divide">({values, Number(intervals)});
+    values = apply<"multiply">({values, intervals > 0 && !underflows ? step : distance});
+    return apply<"add">({values, first});
+  };
+  Array samples = samples_at(positions(count));
+
+  // The last sample is exactly `stop`, which the formula often gives by itself.
+  const Number end = count - 1;
+  if (endpoint && count > 1 && !same_bits(samples_at(end.to_array(DType::int64)), last)) {
+    samples = apply<"where">({apply<"equal">({positions(count), end}), last, samples});
   }
   if (dtype && is_integer(*dtype)) samples = apply<"floor">({samples});
   return {cast(std::move(samples), dtype.value_or(working)), std::move(step)};

@@ -112,7 +112,7 @@ def test_a_mask_selects_along_the_leading_axes(xp, n):
 @same_as_numpy
 def test_a_mask_is_read_before_it_is_written(xp, n):
     a = ramp(xp, n) > 0
-    a[a[::-1]] = False
+    a[a[::-1] if xp is plait else a[::-1].copy()] = False  # NumPy itself misses this overlap.
     return a
 
 

@@ -83,7 +83,7 @@ def test_data_without_a_plait_dtype_stays_numpys():
 
 def test_an_unknown_array_attribute_is_an_attribute_error():
     assert not hasattr(plait.ones(2), "nonsense")
-    assert not hasattr(plait.ones(2), "is_integer")
+    assert not hasattr(plait.ones(2), "_private")
 
 
 def test_a_warning_names_the_call_and_the_users_line(monkeypatch):

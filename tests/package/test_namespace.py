@@ -25,7 +25,7 @@ def test_a_star_import_gives_the_names_that_numpys_gives():
         ours, theirs = {}, {}
         exec("from numpy import *", theirs)
         exec("from plait import *", ours)
-        print(ours.keys() ^ theirs.keys())
+        print({name for name in ours.keys() ^ theirs.keys() if not name.startswith("_")})
     """
     assert run_python(source) == "set()"
 

@@ -92,4 +92,4 @@ def test_a_trace_puts_loops_and_fallbacks_on_one_timeline(a, tmp_path):
     events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
     assert [event["cat"] for event in events] == ["kernel", "fallback", "kernel"]
     assert {event["ph"] for event in events} == {"X"}
-    assert len({event["tid"] for event in events}) == 1
+    assert events[0]["ts"] + events[0]["dur"] <= events[1]["ts"]

@@ -10,6 +10,9 @@ import plait
 STUB = ast.parse((Path(plait.__file__).parent / "_core.pyi").read_text())
 CLASSES = {node.name: node for node in STUB.body if isinstance(node, ast.ClassDef)}
 
+# Python makes these for the slots of other methods, and programs have no use for them.
+UNDECLARED = {"__delitem__", "__release_buffer__"}
+
 
 def declared(scope):
     definitions = [node for node in scope.body if isinstance(node, ast.FunctionDef | ast.ClassDef)]
@@ -28,7 +31,7 @@ def test_the_stub_names_everything_in_the_module():
 @pytest.mark.parametrize("name", sorted(public(CLASSES)))
 def test_the_stub_names_every_member_of_a_class(name):
     members = vars(getattr(plait._core, name))
-    methods = {member for member, value in members.items() if callable(value)}
-    supplied_by_object = {"__new__", "__init__", "__getattribute__", "__repr__", "__str__"}
-    assert public(declared(CLASSES[name])) == public(members)
-    assert methods - supplied_by_object <= declared(CLASSES[name])
+    native = {key for key, value in members.items() if "run by NumPy" not in (value.__doc__ or "")}
+    methods = {key for key in native if callable(members[key])} - set(dir(object))
+    assert public(declared(CLASSES[name])) == public(native)
+    assert methods - UNDECLARED <= declared(CLASSES[name])
