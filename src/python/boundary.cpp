@@ -108,7 +108,11 @@ void throw_python_error(PyObject* type, const std::string& message) {
 std::string repr_of(nb::handle object) { return nb::repr(object).c_str(); }
 
 nb::object import_from(const char* module, const char* name) {
-  return nb::module_::import_(module).attr(name);
+  // The import machinery takes a microsecond even for a module that is loaded.
+  const nb::object loaded = nb::steal(PyImport_GetModule(nb::str(module).ptr()));
+  if (PyErr_Occurred() != nullptr) throw_python_error();
+  const nb::object source = loaded.is_valid() ? loaded : checked(PyImport_ImportModule(module));
+  return source.attr(checked(PyUnicode_InternFromString(name)));
 }
 
 }  // namespace plait::python

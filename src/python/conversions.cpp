@@ -58,7 +58,10 @@ nb::object require(nb::handle object, const Requirements& wanted) {
 
 nb::object cast(nb::handle object, DType dtype, Order order, Casting casting, bool copy) {
   const ArrayArgument array(object);
-  if (copy || !has_form(array, dtype, order)) return wrap(convert(array, dtype, order, casting));
+  const bool fits = order == Order::any
+                        ? has_form(array, dtype, Order::c) || has_form(array, dtype, Order::fortran)
+                        : has_form(array, dtype, order);
+  if (copy || !fits) return wrap(convert(array, dtype, order, casting));
   return is_array(object) ? nb::borrow(object) : wrap(array);
 }
 

@@ -1,6 +1,6 @@
 /// Python's operators on arrays.
 #include <array>
-#include <cstring>
+#include <cmath>
 #include <functional>
 
 #include "array/creation.h"
@@ -11,6 +11,7 @@
 #include "python/fallback.h"
 #include "python/numpy_api.h"
 #include "python/operands.h"
+#include "python/scalar_shortcuts.h"
 
 namespace plait::python {
 namespace {
@@ -23,37 +24,14 @@ bool is_array_like(PyObject* object) {
   if (is_text(object)) return false;
   return PySequence_Check(object) != 0 || PyArray_IsAnyScalar(object) ||
          PyObject_CheckBuffer(object) != 0 || nb::hasattr(object, "__array__") ||
-         nb::hasattr(object, "__array_interface__");
+         nb::hasattr(object, "__array_interface__") ||
+         checked(PyObject_IsInstance(object, import_from("numbers", "Number").ptr())) != 0;
 }
 
 /// Any other object gets the chance to handle the operation itself.
 bool is_operand(PyObject* object) {
   return is_exact_array(object) || is_python_number(object) ||
          (is_array_like(object) && !overrides_numpy(object));
-}
-
-/// Reads a computed 0-d float64 array, or a Python number that would become one beside it.
-[[gnu::always_inline]] inline bool load_double(PyObject* object, double& value) {
-  if (is_exact_array(object)) {
-    const Array& array = array_of(object);
-    if (array.ndim() != 0 || array.dtype() != DType::float64 || !array.is_computed()) return false;
-    std::memcpy(&value, array.data(), sizeof value);
-    return true;
-  }
-  if (PyFloat_CheckExact(object)) {
-    value = PyFloat_AS_DOUBLE(object);
-    return true;
-  }
-  if (!PyLong_CheckExact(object)) return false;
-  int overflow = 0;
-  value = static_cast<double>(PyLong_AsLongLongAndOverflow(object, &overflow));
-  return overflow == 0;
-}
-
-template <class T>
-PyObject* new_scalar(T value) {
-  const auto* bytes = reinterpret_cast<const std::byte*>(&value);
-  return guarded([&] { return new_array([&] { return Array::scalar(bytes, dtype_of<T>); }); });
 }
 
 /// Runs `body`, or NumPy's ufunc `name` if one of the operands is not native.
@@ -85,13 +63,12 @@ PyObject* apply_in_place(const Op& op, PyObject* self, PyObject* other) {
   });
 }
 
-/// Loops over scalars spend their time on float64 arithmetic, which `OnDoubles` does on the spot.
-template <OpName name, class OnDoubles = void>
+/// `OnScalars` is the function object that does the same, if there is one.
+template <OpName name, class OnScalars = void>
 PyObject* binary(PyObject* left, PyObject* right) {
-  if constexpr (!std::is_void_v<OnDoubles>) {
-    double a = 0;
-    double b = 0;
-    if (load_double(left, a) && load_double(right, b)) return new_scalar(OnDoubles()(a, b));
+  if constexpr (!std::is_void_v<OnScalars>) {
+    PyObject* result = guarded([&] { return shortcut<OnScalars>(left, right); });
+    if (result != nullptr || PyErr_Occurred() != nullptr) return result;
   }
   return apply_binary(op<name>(), left, right);
 }
@@ -101,10 +78,18 @@ PyObject* in_place(PyObject* self, PyObject* other) {
   return array_of(self).is_scalar() ? rebind(self, other) : apply_in_place(op<name>(), self, other);
 }
 
-template <OpName name>
+template <OpName name, double (*on_double)(double) = nullptr>
 PyObject* unary(PyObject* self) {
-  return guarded([self] { return new_array([self] { return apply<name>({array_of(self)}); }); });
+  return guarded([self] {
+    if constexpr (on_double != nullptr) {
+      if (const auto value = peek_scalar<double>(self)) return new_scalar(on_double(*value));
+    }
+    return new_array([self] { return apply<name>({array_of(self)}); });
+  });
 }
+
+double negated(double value) { return -value; }
+double magnitude(double value) { return std::fabs(value); }
 
 /// `[0] * n` repeats the list, as it does for NumPy's scalars.
 PyObject* multiply(PyObject* left, PyObject* right) {
@@ -153,11 +138,11 @@ PyObject* multiply_matrices_in_place(PyObject* self, PyObject* other) {
 }
 
 /// No number equals None or text.
-template <OpName name, class OnDoubles>
+template <OpName name, class OnScalars>
 PyObject* equality(PyObject* self, PyObject* other) {
-  if (other != Py_None && !is_text(other)) return binary<name, OnDoubles>(self, other);
+  if (other != Py_None && !is_text(other)) return binary<name, OnScalars>(self, other);
   return guarded([self] {
-    Array result = full_like(array_of(self), Number(OnDoubles()(0, 1)), {.dtype = DType::boolean});
+    Array result = full_like(array_of(self), Number(OnScalars()(0, 1)), {.dtype = DType::boolean});
     result.set_scalar(result.ndim() == 0);
     return wrap(std::move(result));
   });
@@ -208,9 +193,9 @@ void add_operator_slots(Slots& slots) {
   slots.add(Py_nb_divmod, divide_with_remainder);
   slots.add(Py_nb_matrix_multiply, multiply_matrices);
   slots.add(Py_nb_inplace_matrix_multiply, multiply_matrices_in_place);
-  slots.add(Py_nb_negative, unary<"negative">);
+  slots.add(Py_nb_negative, unary<"negative", negated>);
   slots.add(Py_nb_positive, unary<"positive">);
-  slots.add(Py_nb_absolute, unary<"absolute">);
+  slots.add(Py_nb_absolute, unary<"absolute", magnitude>);
   slots.add(Py_nb_invert, unary<"invert">);
   slots.add(Py_tp_richcompare, compare);
   slots.add(Py_sq_contains, contains);

@@ -6,6 +6,7 @@
 #include "array/views.h"
 #include "python/bindings.h"
 #include "python/definitions.h"
+#include "python/scalar_shortcuts.h"
 
 namespace plait::python {
 namespace {
@@ -42,11 +43,10 @@ int to_truth(PyObject* self) {
 }
 
 PyObject* to_float(PyObject* self) {
-  return guarded([self] {
-    nb::object number = as_real_number(array_of(self));
-    return PyFloat_CheckExact(number.ptr()) ? std::move(number)
-                                            : checked(PyNumber_Float(number.ptr()));
-  });
+  if (const std::optional<double> value = peek_scalar<double>(self)) {
+    return PyFloat_FromDouble(*value);
+  }
+  return guarded([self] { return checked(PyNumber_Float(as_real_number(array_of(self)).ptr())); });
 }
 
 PyObject* to_int(PyObject* self) {

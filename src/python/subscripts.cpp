@@ -8,6 +8,7 @@
 #include "python/fallback.h"
 #include "python/numpy_api.h"
 #include "python/operands.h"
+#include "python/scalar_shortcuts.h"
 
 namespace plait::python {
 namespace {
@@ -20,18 +21,17 @@ Keys split(PyObject* const& key) {
   return {&PyTuple_GET_ITEM(key, 0), static_cast<size_t>(PyTuple_GET_SIZE(key))};
 }
 
-/// Where in the storage the element lies, if the keys are one Python int in range for each axis.
+/// Where in the storage the element lies, if the keys are one integer in range for each axis.
 /// All other keys, and all errors, are for the engine's general indexing.
 [[gnu::always_inline]] inline std::optional<int64_t> element_offset(const Array& array, Keys keys) {
   if (std::ssize(keys) != array.ndim()) return std::nullopt;
   int64_t offset = array.layout().offset;
   for (int axis = 0; axis < array.ndim(); ++axis) {
-    if (!PyLong_CheckExact(keys[axis])) return std::nullopt;
-    int overflow = 0;
-    int64_t position = PyLong_AsLongLongAndOverflow(keys[axis], &overflow);
+    const std::optional<int64_t> given = peek_number<int64_t>(keys[axis]);
+    if (!given) return std::nullopt;
     const int64_t extent = array.shape()[axis];
-    if (position < 0) position += extent;
-    if (overflow != 0 || position < 0 || position >= extent) return std::nullopt;
+    const int64_t position = *given < 0 ? *given + extent : *given;
+    if (position < 0 || position >= extent) return std::nullopt;
     offset += position * array.strides()[axis];
   }
   return offset;
@@ -107,11 +107,7 @@ PyObject* get_subscript(PyObject* self, PyObject* key) {
   } else if (is_exact_array(value)) {
     const Array& source = array_of(value);
     if (source.ndim() != 0 || source.dtype() != dtype || !source.is_computed()) return false;
-    if (itemsize(dtype) == sizeof(double)) {
-      std::memcpy(bytes, source.data(), sizeof(double));
-    } else {
-      std::memcpy(bytes, source.data(), itemsize(dtype));
-    }
+    copy_element(bytes, source.data(), dtype);
   } else if (is_python_number(value)) {
     to_number(value).store(bytes, dtype);
   } else {

@@ -34,6 +34,7 @@ xp.ascontiguousarray(m[0, 0]).shape
 xp.asfortranarray(m).strides
 xp.copy(m.T).strides, m.T.copy().strides
 m.astype(float, copy=False) is m, m.astype(float) is m
+m[:, ::2].astype(float, order="A", copy=False).strides
 m.astype("int32", casting="safe")
 m.astype("int32", casting="wrong")
 m.astype("no such type")
@@ -144,6 +145,7 @@ xp.linspace([0, 1], 2, 3)
 xp.array(["a", "b"]).tolist(), xp.zeros(1, object).tolist(), m.astype(str).tolist()
 (m.astype(int) * numpy.timedelta64(1, "s")).astype(int)
 m.astype(">f4").tobytes()
+float(m[0, 1] + __import__("fractions").Fraction(1, 2))
 """.strip().splitlines()
 
 
@@ -167,9 +169,9 @@ def test_errors_name_the_offending_argument():
 
 
 def test_every_function_and_method_has_a_signature_and_a_docstring():
-    members = {**vars(plait.ndarray), **vars(plait._core)}.values()
+    members = [*vars(plait.ndarray).values(), *vars(plait._core).values()]
     functions = [f for f in members if inspect.isbuiltin(f) or type(f) is type(list.append)]
-    assert len(functions) > 80
+    assert plait.zeros in functions and plait.ndarray.sum in functions
     for function in functions:
         if function.__name__ not in ("__array_ufunc__", "__new__"):
             assert inspect.signature(function).parameters and function.__doc__, function

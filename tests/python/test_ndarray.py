@@ -112,6 +112,9 @@ def test_unknown_and_private_attributes_are_missing():
     assert plait.ndarray.__module__ == "plait" and "cumsum" in dir(a)
 
 
+# Python's cache of attribute look-ups keeps their names alive.
+clear_caches = getattr(sys, "_clear_internal_caches", sys._clear_type_cache)
+
 STATEMENTS = """
 a + x, x * a, -a, a == None, divmod(a, 2), a @ a, x in a, a[0] * a[1], a + items, a + foreign
 a.__iadd__(x), plait.add(a, x, out=a, where=True), numpy.add(a, x, out=foreign), a.sum(dtype=kind)
@@ -148,6 +151,7 @@ def test_calls_leak_neither_references_nor_memory(statement, monkeypatch):
             with contextlib.suppress(TypeError, ValueError, IndexError):
                 eval(code, names)
         gc.collect()
+        clear_caches()
         counts = [sys.getrefcount(value) for value in watched.values()]
         return counts, plait._core.memory_use()[0], tracemalloc.get_traced_memory()[0]
 

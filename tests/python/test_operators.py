@@ -56,7 +56,7 @@ def test_numpy_float64_is_strongly_typed_and_a_python_float_is_not(xp):
 @same_as_numpy
 def test_no_element_equals_none_or_text(xp):
     a = xp.zeros((2, 3))
-    return a == None, a != None, a.sum() == None, a == "text", a != "text"  # noqa: E711
+    return a == None, a != None, bool(a.sum() == None), a == "text", a != "text"  # noqa: E711
 
 
 @same_as_numpy

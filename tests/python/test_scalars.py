@@ -12,16 +12,20 @@ import plait
 from harness import DTYPES, assert_same, outcome, raised, same_as_numpy
 
 DOUBLES = [0.0, -0.0, 1.5, -3.0, 1e308, 5e-324, math.inf, math.nan]
+WHOLE = [0, -7, 2**31 - 1, -(2**31), 2**53 + 1, 2**60 + 2**36 + 1, -(2**63)]
 
 
 @pytest.mark.parametrize(
     "name", ["add", "sub", "mul", "truediv", "lt", "le", "eq", "ne", "gt", "ge"]
 )
+@pytest.mark.parametrize("dtype", ["float64", "float32", "int64", "int32"])
 @same_as_numpy
-def test_float64_scalars_follow_ieee_with_each_other_and_python_numbers(xp, name):
-    function, scalars = getattr(operator, name), list(xp.array(DOUBLES))
-    others = [*scalars, *DOUBLES, 0, -7, 2**53 + 1, 2**64, True]
-    return [(function(a, b), function(b, a)) for a in scalars for b in others]
+def test_scalars_combine_with_each_other_and_with_python_numbers(xp, name, dtype):
+    function = getattr(operator, name)
+    scalars = list(xp.array(DOUBLES if "float" in dtype else WHOLE).astype(dtype))
+    others = [*scalars, *DOUBLES, *WHOLE, 2**64, True, xp.ones(1, "int16")[0]]
+    pairs = [pair for a in scalars for b in others for pair in ((a, b), (b, a))]
+    return [outcome(function, *pair) for pair in pairs], [(-a, abs(a)) for a in scalars]
 
 
 @same_as_numpy
