@@ -47,6 +47,13 @@ class Array {
   bool is_scalar() const { return scalar_; }
   void set_scalar(bool scalar) { scalar_ = scalar; }
 
+  /// Whether it stands for a Python float that a transform was given, and so promotes as one does.
+  bool is_weak() const { return weak_; }
+  void set_weak(bool weak) { weak_ = weak; }
+
+  /// Whether a transform is recording what is done with it (see array/tracing.h).
+  bool is_traced() const { return storage_->is_traced(); }
+
   /// Other elements of the same storage. The caller has checked that they lie inside it.
   Array view(Layout layout) const { return view(std::move(layout), dtype_); }
   Array view(Layout layout, DType dtype) const {
@@ -91,6 +98,7 @@ class Array {
   bool writable_;
   bool scalar_ = false;
   bool borrowed_ = false;
+  bool weak_ = false;
 };
 
 /// NumPy's `order=`: C, Fortran, Fortran if the source is, or as near the source as possible.

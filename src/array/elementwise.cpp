@@ -142,7 +142,7 @@ Array apply(const Op& op, Operands operands, const ApplyOptions& options) {
 
   if (&op == &plait::op<"power">()) {
     if (auto result = special_power(signature, operands, options)) return std::move(*result);
-  } else if (op.types == TypeRule::compare) {
+  } else if (op.types == TypeRule::compare && op.arity == 2) {
     if (auto result = special_comparison(signature, operands, options)) return std::move(*result);
   }
   const bool is_plain = options.where == nullptr && options.order == Order::keep &&

@@ -1,8 +1,8 @@
 #include "array/profile.h"
 
+#include <pthread.h>
+
 #include <chrono>
-#include <functional>
-#include <thread>
 #include <unordered_map>
 
 #include "base/host.h"
@@ -42,7 +42,7 @@ double Profile::now() {
 
 void Profile::record(KernelRecord record) {
   record.seconds = now() - record.start;
-  record.thread = std::hash<std::thread::id>()(std::this_thread::get_id());
+  record.thread = reinterpret_cast<uint64_t>(pthread_self());
   if (record.line.empty()) record.line = host().source_line();
   for (Profile* profile : registry().profiles) profile->kernels_.push_back(record);
 }

@@ -34,6 +34,8 @@ class Storage : public Pooled<Storage> {
            (node_->reference_count() == 1 || is_shared());
   }
 
+  bool is_traced() const { return false; }
+
   void retain() { ++references_; }
   void release() {
     if (--references_ == 0) delete this;

@@ -1,0 +1,21 @@
+/// Reads and writes by position along one axis: the primitives behind integer-array indexing.
+///
+/// `positions` is int64 and in range. It has as many axes as `array`, and the same extents along all
+/// but `axis`; strides of zero make that cheap.
+#pragma once
+
+#include "array/array.h"
+
+namespace plait {
+
+/// `result[..., k, ...] = array[..., positions[..., k, ...], ...]`
+Array gather(const Array& array, const Array& positions, int axis);
+
+/// A copy of `array` with `values`, which have its type and the shape of `positions`, put where
+/// `gather` would find them. Of several for one place, the last along `axis` stays.
+Array scatter(const Array& array, const Array& positions, const Array& values, int axis);
+
+/// As `scatter`, but every value is added to what is there.
+Array scatter_add(const Array& array, const Array& positions, const Array& values, int axis);
+
+}  // namespace plait
