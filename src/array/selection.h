@@ -1,7 +1,7 @@
 /// Reads and writes by position along one axis: the primitives behind integer-array indexing.
 ///
-/// `positions` is int64 and in range. It has as many axes as `array`, and the same extents along all
-/// but `axis`; strides of zero make that cheap.
+/// `positions` is int64 and in range. It has as many axes as `array`, and the same extents along
+/// all but `axis`; strides of zero make that cheap.
 #pragma once
 
 #include "array/array.h"
@@ -17,5 +17,9 @@ Array scatter(const Array& array, const Array& positions, const Array& values, i
 
 /// As `scatter`, but every value is added to what is there.
 Array scatter_add(const Array& array, const Array& positions, const Array& values, int axis);
+
+/// Positions from integer `indices`, of which negative ones count from `extent`. Raises IndexError,
+/// naming `axis`, if one is out of range: at once, and again whenever a transform replays the call.
+Array check_positions(const Array& indices, int64_t extent, int axis);
 
 }  // namespace plait

@@ -58,7 +58,7 @@ class OpTable {
     });
     add_for_all_types({.name = "astype", .types = TypeRule::given}, Family::elementwise, 1);
     add_for_all_types({.name = "position", .types = TypeRule::given}, Family::generator, 0);
-    add_for_all_types({.name = "matmul"}, Family::opaque, 2);
+    add_opaque_operations();
     for (const std::string_view name : {"sum", "prod", "min", "max"}) {
       add_for_all_types({.name = name}, Family::reduction, 1);
     }
@@ -70,6 +70,20 @@ class OpTable {
   std::span<const Op> entries() const { return entries_; }
 
  private:
+  void add_opaque_operations() {
+    add_for_all_types({.name = "matmul"}, Family::opaque, 2);
+    add_for_all_types({.name = "gather"}, Family::opaque, 2);
+    for (const std::string_view name : {"scatter", "scatter_add"}) {
+      add_for_all_types({.name = name, .updates_first_input = true}, Family::opaque, 3);
+    }
+    for (const std::string_view name : {"cumsum", "cumprod"}) {
+      add_for_all_types({.name = name}, Family::opaque, 1);
+    }
+    Results positions;
+    positions[index_of(DType::int64)] = DType::int64;
+    add({.name = "check_positions", .types = TypeRule::index}, Family::opaque, 3, positions);
+  }
+
   void add(const OpInfo& info, Family family, int arity, Results results) {
     if (!info.on_bools.empty()) results[index_of(DType::boolean)] = DType::boolean;
     Op op{info, family, arity, static_cast<int>(entries_.size()), {}};

@@ -46,6 +46,9 @@ struct OpInfo {
   Cost cost = Cost::cheap;
   std::string_view doc = {};  ///< One sentence, for users. Empty if they can't call it as a ufunc.
   std::string_view on_bools = {};  ///< The operation that stands in when all operands are bool.
+
+  /// Whether the result is its first input with some elements changed, and may take its memory.
+  bool updates_first_input = false;
 };
 
 /// The types that one of an operation's kernels reads and writes.

@@ -1,0 +1,21 @@
+/// Reads and writes by position along one axis. `positions` is int64, and has the shape of the
+/// elements that are moved.
+#pragma once
+
+#include <cstdint>
+
+#include "backend/cpu/opaque.h"
+
+namespace plait::cpu {
+
+void gather(Elements result, Elements array, Elements positions, int axis);
+
+/// `result` is a copy of `array`, unless it is `array`, with `values` put in or added to it.
+void scatter(Elements result, Elements array, Elements positions, Elements values, int axis);
+void scatter_add(Elements result, Elements array, Elements positions, Elements values, int axis);
+
+/// Counts negative `indices` from `extent`. Raises IndexError, naming `axis`, if one is out of
+/// range.
+void check_positions(Elements result, Elements indices, int64_t extent, int64_t axis);
+
+}  // namespace plait::cpu
