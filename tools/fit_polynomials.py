@@ -47,6 +47,12 @@ def odd_series(
     )
 
 
+def levelled_erfc(q: Real) -> Real:
+    """erfc without its decay, and with the positive axis mapped to [-1, 1)."""
+    x = 3 * (1 + q) / (1 - q)
+    return (1 + 2 * x) * mp.exp(x**2) * mp.erfc(x)
+
+
 # The intervals have a margin for arguments whose reduction picks the second-nearest multiple.
 FITS = [
     Fit(
@@ -118,6 +124,15 @@ FITS = [
         target=lambda x: mp.log(mp.erfc(1 + x)),
         weight=lambda x: mp.erfc(1 + x),
         float_interval=(0, 3),
+    ),
+    Fit(
+        "erfcx",
+        "(1 + 2 x) exp(x^2) erfc(x) = 1 + P((x - 3) / (x + 3))",
+        (-0.72, 0.81),
+        (10, 22),
+        target=lambda q: levelled_erfc(q) - 1,
+        weight=lambda q: 1 / levelled_erfc(q),
+        float_interval=(-0.72, 0.55),
     ),
 ]
 

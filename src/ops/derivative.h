@@ -35,7 +35,8 @@ struct Derivative {
   std::array<unsigned, max_arity> reads = {};
 };
 
-/// Null if the operation's definition has no `partials`.
-const Derivative* derivative_of(const Op& op);
+/// Null if the operation's definition has no `partials`. A few operations, such as `absolute`, have
+/// other formulas for `complex_inputs`. All assume inputs of the type that the kernel reads.
+const Derivative* derivative_of(const Op& op, bool complex_inputs = false);
 
 }  // namespace plait

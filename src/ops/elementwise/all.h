@@ -3,21 +3,24 @@
 
 #include "ops/elementwise/arithmetic.h"
 #include "ops/elementwise/bitwise.h"
+#include "ops/elementwise/calculus.h"
 #include "ops/elementwise/comparison.h"
 #include "ops/elementwise/division.h"
 #include "ops/elementwise/exponential.h"
 #include "ops/elementwise/hyperbolic.h"
 #include "ops/elementwise/parts.h"
 #include "ops/elementwise/power.h"
+#include "ops/elementwise/random.h"
 #include "ops/elementwise/rounding.h"
 #include "ops/elementwise/selection.h"
+#include "ops/elementwise/special.h"
 #include "ops/elementwise/trigonometric.h"
 
 namespace plait::ops {
 
-using Families =
-    List<ArithmeticOps, BitwiseOps, ComparisonOps, DivisionOps, ExponentialOps, HyperbolicOps,
-         PartOps, PowerOps, RoundingOps, SelectionOps, TrigonometricOps>;
+using Families = List<ArithmeticOps, BitwiseOps, CalculusOps, ComparisonOps, DivisionOps,
+                      ExponentialOps, HyperbolicOps, PartOps, PowerOps, RandomOps, RoundingOps,
+                      SelectionOps, SpecialOps, TrigonometricOps>;
 
 /// Calls `function(Definition())` for each element-wise operation.
 template <class Function>

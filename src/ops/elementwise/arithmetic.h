@@ -17,6 +17,10 @@ struct Add : Elementwise<2> {
   static V apply(V a, V b) {
     return a + b;
   }
+
+  static Partials<2> partials(const Term& /*a*/, const Term& /*b*/, const Term& /*result*/) {
+    return {1, 1};
+  }
 };
 
 struct Subtract : Elementwise<2> {
@@ -29,6 +33,10 @@ struct Subtract : Elementwise<2> {
   static V apply(V a, V b) {
     return a - b;
   }
+
+  static Partials<2> partials(const Term& /*a*/, const Term& /*b*/, const Term& /*result*/) {
+    return {1, -1};
+  }
 };
 
 struct Multiply : Elementwise<2> {
@@ -40,6 +48,10 @@ struct Multiply : Elementwise<2> {
   template <Numbers V>
   static V apply(V a, V b) {
     return a * b;
+  }
+
+  static Partials<2> partials(const Term& a, const Term& b, const Term& /*result*/) {
+    return {b, a};
   }
 };
 
@@ -54,6 +66,8 @@ struct Negative : Elementwise<1> {
   static V apply(V x) {
     return -x;
   }
+
+  static Partials<1> partials(const Term& /*x*/, const Term& /*result*/) { return {-1}; }
 };
 
 struct Positive : Elementwise<1> {
@@ -65,6 +79,8 @@ struct Positive : Elementwise<1> {
   static V apply(V x) {
     return x;
   }
+
+  static Partials<1> partials(const Term& /*x*/, const Term& /*result*/) { return {1}; }
 };
 
 struct Square : Elementwise<1> {
@@ -76,6 +92,8 @@ struct Square : Elementwise<1> {
   static V apply(V x) {
     return x * x;
   }
+
+  static Partials<1> partials(const Term& x, const Term& /*result*/) { return {x + x}; }
 };
 
 struct Deg2rad : Elementwise<1> {
@@ -86,6 +104,10 @@ struct Deg2rad : Elementwise<1> {
   static V apply(V x) {
     return x * (std::numbers::pi_v<Element<V>> / 180);
   }
+
+  static Partials<1> partials(const Term& /*x*/, const Term& /*result*/) {
+    return {std::numbers::pi / 180};
+  }
 };
 
 struct Rad2deg : Elementwise<1> {
@@ -95,6 +117,10 @@ struct Rad2deg : Elementwise<1> {
   template <Floats V>
   static V apply(V x) {
     return x * (180 / std::numbers::pi_v<Element<V>>);
+  }
+
+  static Partials<1> partials(const Term& /*x*/, const Term& /*result*/) {
+    return {180 / std::numbers::pi};
   }
 };
 

@@ -4,6 +4,9 @@
 /// family's header. It accepts a dtype if some overload takes vectors of it or, failing that,
 /// single values of it. float16 follows float32. Overloads name their return type, which gives the
 /// result's dtype.
+///
+/// One whose result may be inexact also has `partials`, which takes a `Term` for each input and one
+/// for the result. Where complex inputs need other formulas, `complex_partials` gives those.
 #pragma once
 
 #include <complex>
@@ -12,6 +15,7 @@
 #include "base/dtype.h"
 #include "ops/op.h"
 #include "ops/simd/values.h"
+#include "ops/term.h"
 
 namespace plait::ops {
 
@@ -45,6 +49,12 @@ struct Elementwise {
 
   /// Common and cheap enough to deserve unrolled loops, at some cost in build time.
   static constexpr bool hot = false;
+
+  /// Its `partials` are right for complex inputs too.
+  static constexpr bool holds_for_complex = true;
+
+  /// A change in an input is conjugated on its way to the result.
+  static constexpr bool conjugates = false;
 };
 
 template <class... Items>

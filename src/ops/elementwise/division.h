@@ -37,6 +37,10 @@ struct Divide : Elementwise<2> {
   static V apply(V a, V b) {
     return a / b;
   }
+
+  static Partials<2> partials(const Term& /*a*/, const Term& b, const Term& result) {
+    return {1 / b, -result / b};
+  }
 };
 
 struct Reciprocal : Elementwise<1> {
@@ -64,6 +68,8 @@ struct Reciprocal : Elementwise<1> {
     if (x == 0) return sizeof(T) >= sizeof(int32_t) ? std::numeric_limits<T>::min() : 0;
     return x == 1 || is_minus_one(x) ? x : 0;
   }
+
+  static Partials<1> partials(const Term& /*x*/, const Term& result) { return {-result * result}; }
 };
 
 struct Fmod : Elementwise<2> {
@@ -93,6 +99,10 @@ struct Fmod : Elementwise<2> {
   static T apply(T a, T b) {
     return b == 0 || is_minus_one(b) ? 0 : a % b;
   }
+
+  static Partials<2> partials(const Term& a, const Term& b, const Term& result) {
+    return {1, call("rint", (result - a) / b)};
+  }
 };
 
 struct Remainder : Elementwise<2> {
@@ -115,6 +125,10 @@ struct Remainder : Elementwise<2> {
   template <Integers V>
   static V apply(V a, const simd::Divisor<V>& b) {
     return b.remainder(a);
+  }
+
+  static Partials<2> partials(const Term& a, const Term& b, const Term& /*result*/) {
+    return {1, -call("floor_divide", a, b)};
   }
 };
 
@@ -145,6 +159,10 @@ struct FloorDivide : Elementwise<2> {
   template <Integers V>
   static V apply(V a, const simd::Divisor<V>& b) {
     return b.quotient(a);
+  }
+
+  static Partials<2> partials(const Term& /*a*/, const Term& /*b*/, const Term& /*result*/) {
+    return {0, 0};
   }
 };
 

@@ -30,6 +30,8 @@ struct Exp : Elementwise<1> {
   static Z apply(Z z) {
     return std::exp(z);
   }
+
+  static Partials<1> partials(const Term& /*x*/, const Term& result) { return {result}; }
 };
 
 struct Exp2 : Elementwise<1> {
@@ -46,6 +48,10 @@ struct Exp2 : Elementwise<1> {
   template <OneComplex Z>
   static Z apply(Z z) {
     return std::exp(z * std::numbers::ln2_v<typename Z::value_type>);
+  }
+
+  static Partials<1> partials(const Term& /*x*/, const Term& result) {
+    return {result * std::numbers::ln2};
   }
 };
 
@@ -66,6 +72,8 @@ struct Expm1 : Elementwise<1> {
     return {std::expm1(z.real()) * std::cos(z.imag()) - 2 * half_sine * half_sine,
             std::exp(z.real()) * std::sin(z.imag())};
   }
+
+  static Partials<1> partials(const Term& x, const Term& /*result*/) { return {call("exp", x)}; }
 };
 
 struct Log : Elementwise<1> {
@@ -83,6 +91,8 @@ struct Log : Elementwise<1> {
   static Z apply(Z z) {
     return std::log(z);
   }
+
+  static Partials<1> partials(const Term& x, const Term& /*result*/) { return {1 / x}; }
 };
 
 struct Log2 : Elementwise<1> {
@@ -99,6 +109,10 @@ struct Log2 : Elementwise<1> {
   template <OneComplex Z>
   static Z apply(Z z) {
     return std::log(z) * std::numbers::log2e_v<typename Z::value_type>;
+  }
+
+  static Partials<1> partials(const Term& x, const Term& /*result*/) {
+    return {std::numbers::log2e / x};
   }
 };
 
@@ -117,6 +131,10 @@ struct Log10 : Elementwise<1> {
   static Z apply(Z z) {
     return std::log(z) * std::numbers::log10e_v<typename Z::value_type>;
   }
+
+  static Partials<1> partials(const Term& x, const Term& /*result*/) {
+    return {std::numbers::log10e / x};
+  }
 };
 
 struct Log1p : Elementwise<1> {
@@ -134,6 +152,8 @@ struct Log1p : Elementwise<1> {
   static Z apply(Z z) {
     return {std::log(std::hypot(z.real() + 1, z.imag())), std::atan2(z.imag(), z.real() + 1)};
   }
+
+  static Partials<1> partials(const Term& x, const Term& /*result*/) { return {1 / (1 + x)}; }
 };
 
 struct Logaddexp : Elementwise<2> {
@@ -145,6 +165,10 @@ struct Logaddexp : Elementwise<2> {
   template <Floats V>
   static V apply(V a, V b) {
     return (a > b ? a : b) + simd::log1p(simd::exp(minus_distance(a, b)));
+  }
+
+  static Partials<2> partials(const Term& a, const Term& b, const Term& /*result*/) {
+    return {call("expit", a - b), call("expit", b - a)};
   }
 };
 
@@ -158,6 +182,10 @@ struct Logaddexp2 : Elementwise<2> {
   static V apply(V a, V b) {
     const V excess = simd::log1p(simd::exp2(minus_distance(a, b)));
     return (a > b ? a : b) + (a == b ? 1 : excess * std::numbers::log2e_v<Element<V>>);
+  }
+
+  static Partials<2> partials(const Term& a, const Term& b, const Term& /*result*/) {
+    return {call("expit", (a - b) * std::numbers::ln2), call("expit", (b - a) * std::numbers::ln2)};
   }
 };
 

@@ -21,6 +21,8 @@ struct Sinh : Elementwise<1> {
   static Z apply(Z z) {
     return std::sinh(z);
   }
+
+  static Partials<1> partials(const Term& x, const Term& /*result*/) { return {call("cosh", x)}; }
 };
 
 struct Cosh : Elementwise<1> {
@@ -38,6 +40,8 @@ struct Cosh : Elementwise<1> {
   static Z apply(Z z) {
     return std::cosh(z);
   }
+
+  static Partials<1> partials(const Term& x, const Term& /*result*/) { return {call("sinh", x)}; }
 };
 
 struct Tanh : Elementwise<1> {
@@ -54,6 +58,10 @@ struct Tanh : Elementwise<1> {
   template <OneComplex Z>
   static Z apply(Z z) {
     return std::tanh(z);
+  }
+
+  static Partials<1> partials(const Term& /*x*/, const Term& result) {
+    return {1 - result * result};
   }
 };
 
@@ -73,6 +81,14 @@ struct Arcsinh : Elementwise<1> {
   static Z apply(Z z) {
     return std::asinh(z);
   }
+
+  static Partials<1> partials(const Term& x, const Term& /*result*/) {
+    return {1 / call("hypot", x, 1)};
+  }
+
+  static Partials<1> complex_partials(const Term& x, const Term& /*result*/) {
+    return {1 / call("sqrt", 1 + x * x)};
+  }
 };
 
 struct Arccosh : Elementwise<1> {
@@ -91,6 +107,10 @@ struct Arccosh : Elementwise<1> {
   static Z apply(Z z) {
     return std::acosh(z);
   }
+
+  static Partials<1> partials(const Term& x, const Term& /*result*/) {
+    return {1 / (call("sqrt", x - 1) * call("sqrt", x + 1))};
+  }
 };
 
 struct Arctanh : Elementwise<1> {
@@ -108,6 +128,10 @@ struct Arctanh : Elementwise<1> {
   template <OneComplex Z>
   static Z apply(Z z) {
     return std::atanh(z);
+  }
+
+  static Partials<1> partials(const Term& x, const Term& /*result*/) {
+    return {1 / ((1 - x) * (1 + x))};
   }
 };
 

@@ -32,6 +32,12 @@ struct Absolute : Elementwise<1> {
   static V apply(Complex<V> z) {
     return simd::hypot(z.real, z.imag);
   }
+
+  static Partials<1> partials(const Term& x, const Term& /*result*/) { return {call("sign", x)}; }
+
+  static Partials<1> complex_partials(const Term& x, const Term& result) {
+    return {call("conjugate", x) / one_if_zero(result)};
+  }
 };
 
 struct Fabs : Elementwise<1> {
@@ -43,12 +49,15 @@ struct Fabs : Elementwise<1> {
   static V apply(V x) {
     return simd::abs(x);
   }
+
+  static Partials<1> partials(const Term& x, const Term& /*result*/) { return {call("sign", x)}; }
 };
 
 struct Sign : Elementwise<1> {
   static constexpr OpInfo info{.name = "sign",
                                .types = TypeRule::numeric,
                                .doc = "Each element divided by its absolute value, or zero."};
+  static constexpr bool holds_for_complex = false;
 
   template <Reals V>
   static V apply(V x) {
@@ -67,6 +76,8 @@ struct Sign : Elementwise<1> {
     unit = simd::select((size == infinity) & ~real_infinite, Complex<V>{V{}, apply(z.imag)}, unit);
     return simd::select(size == 0, Complex<V>{}, unit);
   }
+
+  static Partials<1> partials(const Term& /*x*/, const Term& /*result*/) { return {0}; }
 };
 
 struct Signbit : Elementwise<1> {
@@ -89,6 +100,10 @@ struct Copysign : Elementwise<2> {
   static V apply(V a, V b) {
     return simd::copysign(a, b);
   }
+
+  static Partials<2> partials(const Term& a, const Term& /*b*/, const Term& result) {
+    return {call("sign", a) * call("sign", result), 0};
+  }
 };
 
 struct Heaviside : Elementwise<2> {
@@ -100,12 +115,17 @@ struct Heaviside : Elementwise<2> {
   static V apply(V x, V at_zero) {
     return x == 0 ? at_zero : (x < 0 ? V{} : Sign::apply(x));
   }
+
+  static Partials<2> partials(const Term& x, const Term& /*at_zero*/, const Term& /*result*/) {
+    return {0, call("equal", x, 0)};
+  }
 };
 
 struct Conjugate : Elementwise<1> {
   static constexpr OpInfo info{
       .name = "conjugate", .alias = "conj", .doc = "Each element with its imaginary part negated."};
   static constexpr bool signless = true;
+  static constexpr bool conjugates = true;
 
   template <Reals V>
   static V apply(V x) {
@@ -116,6 +136,8 @@ struct Conjugate : Elementwise<1> {
   static Z apply(Z z) {
     return {z.real, -z.imag};
   }
+
+  static Partials<1> partials(const Term& /*x*/, const Term& /*result*/) { return {1}; }
 };
 
 struct Real : Elementwise<1> {
@@ -131,6 +153,8 @@ struct Real : Elementwise<1> {
   static V apply(Complex<V> z) {
     return z.real;
   }
+
+  static Partials<1> partials(const Term& /*x*/, const Term& /*result*/) { return {1}; }
 };
 
 struct Imag : Elementwise<1> {
@@ -145,6 +169,10 @@ struct Imag : Elementwise<1> {
   template <Floats V>
   static V apply(Complex<V> z) {
     return z.imag;
+  }
+
+  static Partials<1> partials(const Term& /*x*/, const Term& /*result*/) {
+    return {Term(std::complex<double>(0, -1))};
   }
 };
 

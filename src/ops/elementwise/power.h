@@ -42,6 +42,8 @@ struct Sqrt : Elementwise<1> {
   static Z apply(Z z) {
     return std::sqrt(z);
   }
+
+  static Partials<1> partials(const Term& /*x*/, const Term& result) { return {0.5 / result}; }
 };
 
 struct Cbrt : Elementwise<1> {
@@ -54,6 +56,10 @@ struct Cbrt : Elementwise<1> {
   static V apply(V x) {
     return simd::cbrt(x);
   }
+
+  static Partials<1> partials(const Term& /*x*/, const Term& result) {
+    return {(1.0 / 3) / (result * result)};
+  }
 };
 
 struct Hypot : Elementwise<2> {
@@ -65,6 +71,12 @@ struct Hypot : Elementwise<2> {
   template <Floats V>
   static V apply(V a, V b) {
     return simd::hypot(a, b);
+  }
+
+  /// Zero at the origin, like that of `absolute`.
+  static Partials<2> partials(const Term& a, const Term& b, const Term& result) {
+    const Term length = one_if_zero(result);
+    return {a / length, b / length};
   }
 };
 
@@ -103,6 +115,12 @@ struct Power : Elementwise<2> {
     }
     return std::pow(base, exponent);
   }
+
+  /// Both are zero at a base of zero, where the plain formulas would multiply zero by infinity.
+  static Partials<2> partials(const Term& base, const Term& exponent, const Term& result) {
+    return {call("chain", exponent, call("power", base, exponent - 1)),
+            call("chain", result, call("log", one_if_zero(base)))};
+  }
 };
 
 struct FloatPower : Elementwise<2> {
@@ -119,6 +137,10 @@ struct FloatPower : Elementwise<2> {
   template <std::same_as<std::complex<double>> Z>
   static Z apply(Z base, Z exponent) {
     return Power::apply(base, exponent);
+  }
+
+  static Partials<2> partials(const Term& base, const Term& exponent, const Term& result) {
+    return Power::partials(base, exponent, result);
   }
 };
 

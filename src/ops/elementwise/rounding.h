@@ -20,6 +20,8 @@ struct Floor : Elementwise<1> {
   static V apply(V x) {
     return simd::floor(x);
   }
+
+  static Partials<1> partials(const Term& /*x*/, const Term& /*result*/) { return {0}; }
 };
 
 struct Ceil : Elementwise<1> {
@@ -35,6 +37,8 @@ struct Ceil : Elementwise<1> {
   static V apply(V x) {
     return simd::ceil(x);
   }
+
+  static Partials<1> partials(const Term& /*x*/, const Term& /*result*/) { return {0}; }
 };
 
 struct Trunc : Elementwise<1> {
@@ -50,6 +54,8 @@ struct Trunc : Elementwise<1> {
   static V apply(V x) {
     return simd::trunc(x);
   }
+
+  static Partials<1> partials(const Term& /*x*/, const Term& /*result*/) { return {0}; }
 };
 
 struct Rint : Elementwise<1> {
@@ -66,6 +72,8 @@ struct Rint : Elementwise<1> {
   static Z apply(Z z) {
     return {simd::rint(z.real), simd::rint(z.imag)};
   }
+
+  static Partials<1> partials(const Term& /*x*/, const Term& /*result*/) { return {0}; }
 };
 
 struct Nextafter : Elementwise<2> {
@@ -87,6 +95,11 @@ struct Nextafter : Elementwise<2> {
     if (start == 0) return Float16(std::copysign(0x1p-24, goal));  // The least subnormal.
     from.bits += (start < goal) == (start > 0) ? 1 : -1;
     return from;
+  }
+
+  static Partials<2> partials(const Term& /*from*/, const Term& /*toward*/,
+                              const Term& /*result*/) {
+    return {1, 0};
   }
 };
 

@@ -20,6 +20,8 @@ struct Sin : Elementwise<1> {
   static Z apply(Z z) {
     return std::sin(z);
   }
+
+  static Partials<1> partials(const Term& x, const Term& /*result*/) { return {call("cos", x)}; }
 };
 
 struct Cos : Elementwise<1> {
@@ -37,6 +39,8 @@ struct Cos : Elementwise<1> {
   static Z apply(Z z) {
     return std::cos(z);
   }
+
+  static Partials<1> partials(const Term& x, const Term& /*result*/) { return {-call("sin", x)}; }
 };
 
 struct Tan : Elementwise<1> {
@@ -53,6 +57,10 @@ struct Tan : Elementwise<1> {
   template <OneComplex Z>
   static Z apply(Z z) {
     return std::tan(z);
+  }
+
+  static Partials<1> partials(const Term& /*x*/, const Term& result) {
+    return {1 + result * result};
   }
 };
 
@@ -72,6 +80,10 @@ struct Arcsin : Elementwise<1> {
   static Z apply(Z z) {
     return std::asin(z);
   }
+
+  static Partials<1> partials(const Term& x, const Term& /*result*/) {
+    return {1 / call("sqrt", (1 - x) * (1 + x))};
+  }
 };
 
 struct Arccos : Elementwise<1> {
@@ -89,6 +101,10 @@ struct Arccos : Elementwise<1> {
   template <OneComplex Z>
   static Z apply(Z z) {
     return std::acos(z);
+  }
+
+  static Partials<1> partials(const Term& x, const Term& /*result*/) {
+    return {-1 / call("sqrt", (1 - x) * (1 + x))};
   }
 };
 
@@ -108,6 +124,8 @@ struct Arctan : Elementwise<1> {
   static Z apply(Z z) {
     return std::atan(z);
   }
+
+  static Partials<1> partials(const Term& x, const Term& /*result*/) { return {1 / (1 + x * x)}; }
 };
 
 struct Arctan2 : Elementwise<2> {
@@ -120,6 +138,11 @@ struct Arctan2 : Elementwise<2> {
   template <Floats V>
   static V apply(V y, V x) {
     return simd::atan2(y, x);
+  }
+
+  static Partials<2> partials(const Term& y, const Term& x, const Term& /*result*/) {
+    const Term radius = one_if_zero(call("hypot", y, x));
+    return {x / radius / radius, -y / radius / radius};
   }
 };
 

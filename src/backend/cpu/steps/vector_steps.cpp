@@ -7,6 +7,7 @@ void add_vector_steps(StepTable& table) {
   add_arithmetic(table);
   add_logic(table);
   add_functions(table);
+  add_statistics(table);
   add_casts(table);
   add_copies(table);
   add_reducers(table);

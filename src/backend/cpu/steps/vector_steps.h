@@ -11,6 +11,7 @@ inline namespace PLAIT_ISA {
 void add_arithmetic(StepTable& table);
 void add_logic(StepTable& table);
 void add_functions(StepTable& table);
+void add_statistics(StepTable& table);
 void add_casts(StepTable& table);
 void add_copies(StepTable& table);
 void add_reducers(StepTable& table);
