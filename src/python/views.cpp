@@ -90,6 +90,11 @@ void define_permutations(nb::module_& module) {
 void define_views(nb::module_& module) {
   define_reshapes(module);
   define_permutations(module);
+  define_function(module, "_sliding_window_view(x, window_shape, axis=None)",
+                  "A read-only view of every window of a shape.",
+                  [](nb::handle object, const Dims& window, const Axes& axes) {
+                    return sliding_window_view(to_array(object), window, axes);
+                  });
   define_function(module, "real(val)", "The real part.",
                   [](nb::handle object) { return part_of(object, "real"); });
   define_function(module, "imag(val)", "The imaginary part.",
