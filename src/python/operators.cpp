@@ -42,12 +42,26 @@ PyObject* run_operator(std::string_view name, std::initializer_list<PyObject*> o
                      [&] { return call_numpy("numpy", std::string(name).c_str(), operands); });
 }
 
+bool is_weak(PyObject* object) {
+  return is_array(object) ? array_of(object).is_weak() : is_python_number(object);
+}
+
+/// Python's arithmetic on its own floats gives another, and so does that on their stand-ins.
+nb::object weak_if(bool operands_are_weak, nb::object result) {
+  if (operands_are_weak) [[unlikely]] {
+    Array& array = object_of(result).array();
+    array.set_weak(is_inexact(array.dtype()));
+  }
+  return result;
+}
+
 nb::object combine(const Op& op, PyObject* left, PyObject* right) {
   if (!is_operand(left) || !is_operand(right)) return not_implemented();
   const OperandArgument first(left);
   const OperandArgument second(right);
   const std::array<Operand, 2> operands{first, second};
-  return new_array([&] { return apply(op, operands, {}); });
+  return weak_if(is_weak(left) && is_weak(right),
+                 new_array([&] { return apply(op, operands, {}); }));
 }
 
 PyObject* apply_binary(const Op& op, PyObject* left, PyObject* right) {
@@ -84,7 +98,7 @@ PyObject* unary(PyObject* self) {
     if constexpr (on_double != nullptr) {
       if (const auto value = peek_scalar<double>(self)) return new_scalar(on_double(*value));
     }
-    return new_array([self] { return apply<name>({array_of(self)}); });
+    return weak_if(is_weak(self), new_array([self] { return apply<name>({array_of(self)}); }));
   });
 }
 
@@ -104,10 +118,24 @@ PyObject* multiply(PyObject* left, PyObject* right) {
   return binary<"multiply", std::multiplies<>>(left, right);
 }
 
-template <binaryfunc raise>
+/// NumPy's arrays, but not its scalars, take `** 2` as `square`, which has other types for bools.
+bool is_squaring(PyObject* base, PyObject* exponent) {
+  return is_array(base) && !array_of(base).is_scalar() && PyLong_CheckExact(exponent) &&
+         peek_number<int64_t>(exponent) == 2;
+}
+
 PyObject* power(PyObject* base, PyObject* exponent, PyObject* modulus) {
   if (modulus != Py_None) Py_RETURN_NOTIMPLEMENTED;
-  return raise(base, exponent);
+  return is_squaring(base, exponent) ? unary<"square">(base) : binary<"power">(base, exponent);
+}
+
+PyObject* power_in_place(PyObject* self, PyObject* exponent, PyObject* modulus) {
+  if (modulus != Py_None) Py_RETURN_NOTIMPLEMENTED;
+  if (!is_squaring(self, exponent)) return in_place<"power">(self, exponent);
+  return guarded([self] {
+    apply<"square">({array_of(self)}, {.out = &array_of(self)});
+    return nb::borrow(self);
+  });
 }
 
 PyObject* divide_with_remainder(PyObject* left, PyObject* right) {
@@ -188,8 +216,8 @@ void add_operator_slots(Slots& slots) {
   add_binary<"bitwise_and">(slots, Py_nb_and, Py_nb_inplace_and);
   add_binary<"bitwise_or">(slots, Py_nb_or, Py_nb_inplace_or);
   add_binary<"bitwise_xor">(slots, Py_nb_xor, Py_nb_inplace_xor);
-  slots.add(Py_nb_power, power<binary<"power">>);
-  slots.add(Py_nb_inplace_power, power<in_place<"power">>);
+  slots.add(Py_nb_power, power);
+  slots.add(Py_nb_inplace_power, power_in_place);
   slots.add(Py_nb_divmod, divide_with_remainder);
   slots.add(Py_nb_matrix_multiply, multiply_matrices);
   slots.add(Py_nb_inplace_matrix_multiply, multiply_matrices_in_place);

@@ -127,3 +127,11 @@ def test_losing_an_imaginary_part_warns():
             warnings.simplefilter("error")
             assert raised(action) is numpy.exceptions.ComplexWarning
     assert x[0] == 0
+
+
+@same_as_numpy
+def test_the_power_operator_squares_arrays_as_square_does(xp):
+    flags, numbers = xp.array([True, False]), xp.arange(4, dtype="int8")
+    numbers **= 2
+    in_place = raised(operator.ipow, flags, 2)
+    return flags**2, flags[0] ** 2, flags[0, ...] ** 2, xp.power(flags, 2), numbers, in_place
