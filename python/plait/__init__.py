@@ -9,8 +9,13 @@ import typing as _typing
 
 import numpy as _numpy
 
-from plait import _core, _mirror
+from plait import _core, _mirror, special as special
 from plait._compositions import *
+from plait._files import (
+    load as load,
+    load_safetensors as load_safetensors,
+    save_safetensors as save_safetensors,
+)
 from plait._numpy_names import *
 from plait._profile import profile as profile
 from plait._running import eval as eval, explain as explain, synchronize as synchronize

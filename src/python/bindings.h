@@ -39,11 +39,13 @@ void define_ndarray(nb::module_& module);
 void define_conversions(nb::module_& module);
 void define_creation(nb::module_& module);
 void define_exports();
+void define_files(nb::module_& module);
 void define_flags(nb::module_& module);
 void define_internals(nb::module_& module);
 void define_maths(nb::module_& module);
 void define_reductions(nb::module_& module);
 void define_scalars();
+void define_special(nb::module_& module);
 void define_ufuncs(nb::module_& module);
 void define_views(nb::module_& module);
 

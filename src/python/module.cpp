@@ -16,11 +16,13 @@ NB_MODULE(_core, module) {
   define_conversions(module);
   define_creation(module);
   define_exports();
+  define_files(module);
   define_flags(module);
   define_internals(module);
   define_maths(module);
   define_reductions(module);
   define_scalars();
+  define_special(module);
   define_ufuncs(module);
   define_views(module);
   define_attributes();

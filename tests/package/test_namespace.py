@@ -10,7 +10,16 @@ import pytest
 import plait
 from harness import DTYPES, LARGE, outcome, raised, ramp, run_python, same_as_numpy
 
-OWN_NAMES = {"eval", "explain", "synchronize", "profile", "set_num_threads", "get_num_threads"}
+OWN_NAMES = {
+    "special",
+    "eval",
+    "explain",
+    "synchronize",
+    "profile",
+    "set_num_threads",
+    "get_num_threads",
+}
+OWN_NAMES |= {"load_safetensors", "save_safetensors"}
 
 
 def test_public_names_are_numpys_and_our_few():

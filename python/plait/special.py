@@ -1,0 +1,33 @@
+"""Functions of `scipy.special`, for real arguments. They fuse and have derivatives.
+
+Floats keep their type, and integers become float64.
+"""
+
+import typing as _typing
+
+from plait import _core
+
+if _typing.TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+__all__ = ["erf", "erfc", "expit", "logit"]
+
+
+def erf(x: "ArrayLike", /, out: _core.ndarray | None = None) -> _core.ndarray:
+    """The error function: `2 / sqrt(pi)` times the integral of `exp(-t**2)` from 0 to `x`."""
+    return _core._erf(x, out)
+
+
+def erfc(x: "ArrayLike", /, out: _core.ndarray | None = None) -> _core.ndarray:
+    """`1 - erf(x)`, accurate where that is small."""
+    return _core._erfc(x, out)
+
+
+def expit(x: "ArrayLike", /, out: _core.ndarray | None = None) -> _core.ndarray:
+    """The logistic function `1 / (1 + exp(-x))`, without overflow."""
+    return _core._expit(x, out)
+
+
+def logit(p: "ArrayLike", /, out: _core.ndarray | None = None) -> _core.ndarray:
+    """`log(p / (1 - p))`, the inverse of `expit`. It is NaN outside [0, 1]."""
+    return _core._logit(p, out)
