@@ -37,6 +37,7 @@ if(PLAIT_SANITIZE)
   target_link_options(plait_options INTERFACE -fsanitize=${PLAIT_SANITIZE})
 endif()
 
+include(cmake/Json.cmake)
 include(cmake/Kernels.cmake)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.cpp)
