@@ -50,7 +50,8 @@ lint: build .venv/test.txt .venv/lint.txt ## Check format, style, types and laye
 	"$(BIN)/python" tools/check_layers.py
 	$(RUFF) format --check .
 	$(RUFF) check .
-	"$(BIN)/mypy" python bench examples tools
+	"$(BIN)/mypy" python bench tools
+	"$(BIN)/mypy" examples
 	@"$(BIN)/clang-format" --dry-run --Werror $(CXX_FILES)
 	@$(ALONE) $(CMAKE) -S . -B build/dev -DPLAIT_TESTS=ON --log-level=WARNING
 	"$(BIN)/python" tools/tidy.py build/dev
