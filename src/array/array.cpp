@@ -1,6 +1,7 @@
 #include "array/array.h"
 
 #include "array/evaluate.h"
+#include "array/tracing.h"
 
 namespace plait {
 
@@ -12,6 +13,7 @@ Array Array::scalar(const std::byte* bytes, DType dtype) {
 }
 
 void Array::compute() const {
+  refuse_if_traced(*this, "this operation");
   // Another thread may give the storage a new pending value meanwhile.
   while (!is_computed()) evaluate(Ref(storage_->node()));
 }

@@ -59,19 +59,20 @@ class Array {
   Array view(Layout layout, DType dtype) const {
     Array result(storage_, std::move(layout), dtype, writable_);
     result.borrowed_ = borrowed_;
+    result.tag_ = tag_;
     return result;
   }
 
   /// Whether foreign code could change the elements, so that reading them can't be put off.
   bool is_shared() const { return !borrowed_ && storage_->is_shared(); }
 
-  /// A handle that doesn't count as shared, so that the steps of one statement can fuse. That
+  /// A borrowed handle doesn't count as shared, so that the steps of one statement can fuse. That
   /// statement must compute whatever it makes from the handle before it returns.
-  Array borrowed() const {
-    Array result = *this;
-    result.borrowed_ = true;
-    return result;
-  }
+  void set_borrowed(bool borrowed) { borrowed_ = borrowed; }
+
+  /// A mark that views inherit. By it `jit` tells an argument from the same array captured.
+  uint16_t tag() const { return tag_; }
+  void set_tag(uint16_t tag) { tag_ = tag; }
 
   /// The elements as they are now, whatever is written later. A write has to copy the storage while
   /// such a value lives, so drop it soon. Don't let a value of a shared storage outlive a
@@ -82,8 +83,9 @@ class Array {
 
   /// Computes the array if need be, and returns its first element's address. That is for reading,
   /// until the next call into the engine; only a newly allocated array may be written through it.
+  /// Raises TypeError if the array is traced.
   std::byte* data() const {
-    if (!is_computed()) [[unlikely]] {
+    if (!is_computed() || is_traced()) [[unlikely]] {
       compute();
     }
     return storage_->node()->data() + layout_.offset;
@@ -99,6 +101,7 @@ class Array {
   bool scalar_ = false;
   bool borrowed_ = false;
   bool weak_ = false;
+  uint16_t tag_ = 0;
 };
 
 /// NumPy's `order=`: C, Fortran, Fortran if the source is, or as near the source as possible.

@@ -56,8 +56,7 @@ void run_now(const Op& op, const Value& result, std::span<Value> inputs) {
 Value compute(const Op& op, DType dtype, Layout layout, std::span<Value> inputs) {
   const int64_t size = layout.size();
   if (size == 0) return allocated(dtype, std::move(layout));
-  const auto is_pending = [](const Value& input) { return input.node->is_pending(); };
-  if (size > small_size || std::ranges::any_of(inputs, is_pending)) {
+  if (size > small_size || !std::ranges::all_of(inputs, is_readable)) {
     return defer(op, dtype, std::move(layout), inputs);
   }
   Value result = allocated(dtype, std::move(layout));
@@ -82,9 +81,7 @@ Value convert(Value value, DType dtype, Layout layout) {
 
 Value convert(Value value, DType dtype) {
   const Dims shape = value.shape();
-  for (int axis = 0; axis < shape.size(); ++axis) {
-    if (value.layout.strides[axis] == 0 && shape[axis] > 1) value.layout.shape[axis] = 1;
-  }
+  value.layout = without_repeats(std::move(value.layout));
   Layout layout = packed_layout(value.shape(), itemsize(dtype), stride_order(value.layout));
   Value result = convert(std::move(value), dtype, std::move(layout));
   result.layout = broadcast_layout(result.layout, shape);

@@ -5,9 +5,16 @@
 #include <span>
 
 #include "array/number.h"
+#include "array/rehearsal.h"
 #include "graph/node.h"
 
 namespace plait {
+
+/// Whether the elements are in memory. In a rehearsal none count as such, so that no step is
+/// missed.
+inline bool is_readable(const Value& value) {
+  return !value.node->is_pending() && Rehearsal::current() == nullptr;
+}
 
 /// `op` of `inputs`, which have the shape of `layout`, laid out as that.
 Value compute(const Op& op, DType dtype, Layout layout, std::span<Value> inputs);

@@ -6,6 +6,7 @@
 
 #include "array/evaluate.h"
 #include "array/profile.h"
+#include "array/rehearsal.h"
 #include "base/host.h"
 #include "graph/traversal.h"
 #include "graph/verify.h"
@@ -99,6 +100,7 @@ Array finish_statement(Value value, bool reads_shared) {
 
 void bound_pending_work(const Ref<Node>& node) {
   if (node->is_pending() && (eager || is_too_heavy(*node))) evaluate(node);
+  if (Rehearsal::current() != nullptr) return;  // It must not touch real arrays.
   if (Node::pending_count() > max_pending_nodes) evaluate_oldest();
   relieve_orphans();
 }

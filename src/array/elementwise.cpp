@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <vector>
 
 #include "array/compute.h"
 #include "array/contiguous.h"
 #include "array/deferral.h"
+#include "array/primitive.h"
 #include "array/profile.h"
 #include "array/special_cases.h"
 #include "array/write.h"
@@ -89,6 +91,38 @@ bool is_worth_a_snapshot(const Value& input, std::span<const Value> inputs) {
   return std::ranges::any_of(inputs, [](const Value& other) { return other.node->is_pending(); });
 }
 
+/// `apply_broadcast` in steps that a transform can record.
+Array apply_traced(const Op& op, const Signature& signature, Operands operands,
+                   const ApplyOptions& options) {
+  check_types(op, signature, operands, options);
+  const Dims shape = result_shape(op, operands, options);
+  std::vector<Array> inputs;
+  std::vector<Value> given;
+  for (size_t i = 0; i < operands.size(); ++i) {
+    const DType dtype = signature.inputs[i];
+    Array input =
+        operands[i].is_array() ? operands[i].array() : operands[i].number().to_array(dtype);
+    given.push_back({{}, broadcast_layout(input.layout(), shape), input.dtype()});
+    if (input.dtype() != dtype) input = astype(input.view(without_repeats(input.layout())), dtype);
+    inputs.push_back(input.view(broadcast_layout(input.layout(), shape)));
+  }
+  Array result = primitive(*signature.op, inputs, signature.result,
+                           result_layout(shape, signature.result, operands, given, options));
+  result.set_scalar(shape.empty());
+  if (options.out == nullptr) return result;
+  options.where != nullptr ? assign_where(*options.out, *options.where, result)
+                           : assign(*options.out, result);
+  return *options.out;
+}
+
+bool involves_trace(Operands operands, const ApplyOptions& options) {
+  const auto is_traced = [](const Array* array) { return array != nullptr && array->is_traced(); };
+  return Storage::any_traced && (is_traced(options.out) || is_traced(options.where) ||
+                                 std::ranges::any_of(operands, [](Operand x) {
+                                   return x.is_array() && x.array().is_traced();
+                                 }));
+}
+
 Array apply_broadcast(const Op& op, const Signature& signature, Operands operands,
                       const ApplyOptions& options) {
   check_types(op, signature, operands, options);
@@ -145,6 +179,7 @@ Array apply(const Op& op, Operands operands, const ApplyOptions& options) {
   } else if (op.types == TypeRule::compare && op.arity == 2) {
     if (auto result = special_comparison(signature, operands, options)) return std::move(*result);
   }
+  if (involves_trace(operands, options)) return apply_traced(op, signature, operands, options);
   const bool is_plain = options.where == nullptr && options.order == Order::keep &&
                         options.casting >= Casting::same_kind && op.types != TypeRule::given &&
                         (!options.dtype || (op.arity == 1 && options.dtype == types[0].dtype));
@@ -157,16 +192,7 @@ Array apply(const Op& op, Operands operands, const ApplyOptions& options) {
 Array astype(const Array& array, DType dtype, Order order, Casting casting) {
   check_cast("astype", "array data", array.dtype(), dtype, casting);
   check_shape(array.shape(), itemsize(dtype));
-  Layout layout = layout_like(array, dtype, order);
-  Value value = array.value();
-  const bool is_shared = array.storage().is_shared() || array.storage().is_being_written();
-  if (dtype == array.dtype() && !is_shared && array.size() > small_size &&
-      can_adopt(value, layout)) {
-    value.layout = std::move(layout);
-  } else {
-    value = convert(std::move(value), dtype, std::move(layout));
-  }
-  Array result = finish_statement(std::move(value), array.is_shared());
+  Array result = arrange(array, dtype, layout_like(array, dtype, order));
   result.set_scalar(array.is_scalar());
   return result;
 }

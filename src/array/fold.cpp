@@ -2,10 +2,11 @@
 
 #include <array>
 
+#include "array/compute.h"
 #include "array/creation.h"
 #include "array/deferral.h"
-#include "array/elementwise.h"
 #include "array/evaluate.h"
+#include "array/primitive.h"
 #include "array/profile.h"
 #include "backend/cpu/kernels.h"
 #include "ops/typing.h"
@@ -17,42 +18,56 @@ namespace {
 /// short for vectors, and as steps it fuses with whatever reads it, another reduction included.
 constexpr int64_t max_unrolled = 4;
 
-Array unrolled(const Op& reduction, const Array& array, AxisMask axes) {
+Value unrolled(const Op& reduction, const Layout& layout, const Value& input, AxisMask axes) {
   const auto term = [&](int64_t position) {
-    Layout layout = array.layout();
+    Value value = input;
     for (int axis = layout.ndim() - 1; axis >= 0; --axis) {
       if (!has_axis(axes, axis)) continue;
-      layout.offset += position % layout.shape[axis] * layout.strides[axis];
-      position /= std::exchange(layout.shape[axis], 1);
+      value.layout.offset += position % value.layout.shape[axis] * value.layout.strides[axis];
+      position /= std::exchange(value.layout.shape[axis], 1);
     }
-    return array.view(std::move(layout));
+    return value;
   };
-  const Op& combine = *folding_op(reduction);
-  const int64_t count = element_count(array.shape(), axes);
+  const int64_t count = element_count(input.shape(), axes);
   // A sum starts from zero, so it is never -0.
-  Array result = &reduction == &op<"sum">() ? apply<"add">({term(0), Number(0)}) : term(0);
-  for (int64_t position = 1; position < count; ++position) {
-    result = apply(combine, {result, term(position)}, {});
+  const bool from_zero = &reduction == &op<"sum">();
+  Value result = from_zero ? constant(0, input.dtype) : term(0);
+  result.layout = broadcast_layout(result.layout, layout.shape);
+  if (count == 1 && !from_zero) return convert(std::move(result), input.dtype, layout);
+  for (int64_t position = from_zero ? 0 : 1; position < count; ++position) {
+    std::array operands{std::move(result), term(position)};
+    result = compute(*folding_op(reduction), input.dtype, layout, operands);
   }
-  return &result.storage() == &array.storage() ? copy(result) : result;
+  return result;
 }
 
-/// Folds all of a small contiguous array with one kernel call.
-void fold_contiguous(const Op& reduction, const Array& array, const Array& result) {
-  const cpu::Reducer& reducer = cpu::reducer(reduction, array.dtype());
+/// Folds all of a small contiguous value with one kernel call.
+void fold_contiguous(const Op& reduction, const Value& input, const Value& result) {
+  const cpu::Reducer& reducer = cpu::reducer(reduction, input.dtype);
   alignas(max_itemsize) std::array<std::byte, 2 * max_itemsize> accumulator;
   int64_t first = 0;
-  const std::array<cpu::Tile, 4> tiles{{{result.data(), itemsize(result.dtype()), 0},
+  const std::array<cpu::Tile, 4> tiles{{{result.data(), itemsize(result.dtype), 0},
                                         {accumulator.data(), reducer.accumulator_size, 0},
-                                        {array.data(), itemsize(array.dtype()), 0},
+                                        {input.data(), itemsize(input.dtype), 0},
                                         {reinterpret_cast<std::byte*>(&first), 1, 0}}};
   reducer.start(accumulator.data(), 1);
-  reducer.across(&tiles[1], 1, array.size());
+  reducer.across(&tiles[1], 1, input.layout.size());
   if (reducer.finish != nullptr) return reducer.finish(tiles.data(), 1, 1);
-  copy_element(result.data(), accumulator.data(), result.dtype());
+  copy_element(result.data(), accumulator.data(), result.dtype);
 }
 
 }  // namespace
+
+Array fold(const Op& reduction, const Array& array, AxisMask axes) {
+  const bool finds_index = reduction.types == TypeRule::index;
+  const DType dtype = finds_index ? DType::int64 : array.dtype();
+  Layout layout = folded_layout(array, axes, dtype);
+  if (finds_index) {
+    if (element_count(array.shape(), axes) == 1) return zeros(layout.shape, dtype);
+    layout = c_layout(layout.shape, itemsize(dtype));
+  }
+  return primitive(reduction, {&array, 1}, dtype, std::move(layout), axes);
+}
 
 Layout folded_layout(const Array& array, AxisMask axes, DType dtype) {
   Dims shape = array.shape();
@@ -64,29 +79,22 @@ Layout folded_layout(const Array& array, AxisMask axes, DType dtype) {
   return packed_layout(shape, itemsize(dtype), agreed_order({&operand, 1}));
 }
 
-Array fold(const Op& reduction, const Array& array, AxisMask axes) {
-  const bool finds_index = reduction.types == TypeRule::index;
-  const DType dtype = finds_index ? DType::int64 : array.dtype();
-  Layout layout = folded_layout(array, axes, dtype);
-  if (finds_index) layout = c_layout(layout.shape, itemsize(dtype));
-
-  const int64_t count = element_count(array.shape(), axes);
-  const bool runs_now = array.size() <= small_size && array.is_computed();
-  if (array.size() == 0) return Array::allocated(std::move(layout), dtype);
-  if (count == 1 && finds_index) return zeros(layout.shape, dtype);
-  if (count == 1 || (count <= max_unrolled && !runs_now && !finds_index)) {
-    return unrolled(reduction, array, axes);
+Value compute_fold(const Op& reduction, DType dtype, Layout layout, Value input, AxisMask axes) {
+  const int64_t size = input.layout.size();
+  if (size == 0) return {Node::allocated(0), std::move(layout), dtype};
+  const int64_t count = element_count(input.shape(), axes);
+  const bool runs_now = size <= small_size && is_readable(input);
+  if (count == 1 || (count <= max_unrolled && !runs_now && reduction.types != TypeRule::index)) {
+    return unrolled(reduction, layout, input, axes);
   }
-  if (runs_now && count == array.size() && !Profile::is_active() &&
-      is_c_contiguous(array.layout(), itemsize(array.dtype()))) {
-    Array result = Array::allocated(std::move(layout), dtype);
-    fold_contiguous(reduction, array, result);
+  if (runs_now && count == size && !Profile::is_active() &&
+      is_c_contiguous(input.layout, itemsize(input.dtype))) {
+    Value result{Node::allocated(itemsize(dtype)), std::move(layout), dtype};
+    fold_contiguous(reduction, input, result);
     return result;
   }
-  Value input = array.value();
-  Array result = finish_statement(defer(reduction, dtype, std::move(layout), {&input, 1}, axes),
-                                  array.is_shared());
-  if (runs_now) evaluate({&result, 1});
+  Value result = defer(reduction, dtype, std::move(layout), {&input, 1}, axes);
+  if (runs_now) evaluate(result.node);
   return result;
 }
 

@@ -1,4 +1,4 @@
-/// One primitive reduction of an array, with none of NumPy's options.
+/// One primitive reduction, with none of NumPy's options.
 #pragma once
 
 #include "array/array.h"
@@ -11,5 +11,8 @@ Array fold(const Op& reduction, const Array& array, AxisMask axes);
 
 /// The layout of such a result.
 Layout folded_layout(const Array& array, AxisMask axes, DType dtype);
+
+/// What `compute` is to an element-wise operation.
+Value compute_fold(const Op& reduction, DType dtype, Layout layout, Value input, AxisMask axes);
 
 }  // namespace plait

@@ -1,16 +1,14 @@
 #include "array/launch.h"
 
-#include <optional>
+#include <algorithm>
 #include <vector>
 
 #include "array/profile.h"
+#include "array/rehearsal.h"
 #include "array/schedule.h"
 #include "backend/cpu/executor.h"
-#include "backend/cpu/matmul.h"
-#include "base/error.h"
 #include "base/host.h"
 #include "base/overlap.h"
-#include "device/allocator.h"
 
 namespace plait {
 namespace {
@@ -18,20 +16,17 @@ namespace {
 using plan::Plan;
 using plan::Step;
 
-/// Below this, a new buffer is as likely to be in cache as the input's.
+/// Below this, a loop's new buffer is as likely to be in cache as its input's.
 constexpr int64_t smallest_donation = int64_t{256} << 10;
 
 /// A loop that overwrites its input can't be abandoned, so it must end soon after an interrupt.
 constexpr double longest_donation_microseconds = 200'000;
 
-bool is_output(const Plan& plan, const Node& node) {
-  return node.is_pending() && plan.buffers.contains(const_cast<Node*>(&node));
-}
-
-/// Whether nothing can reach a computed node once the plan's outputs are complete.
-bool dies_with(const Plan& plan, Node& input) {
-  return Visit().walk_readers(input, [&](const Node& node) {
-    if (is_output(plan, node)) return Next::skip;
+/// Whether a computed node's memory is free for the taking once `outputs` are complete.
+bool dies_with(const NodeList& outputs, Node& input) {
+  if (!input.is_orphan() || !input.buffer() || !input.buffer()->is_reusable()) return false;
+  return Visit().walk_readers(input, [&](Node& node) {
+    if (outputs.contains(&node)) return Next::skip;
     return node.is_reachable() ? Next::stop : Next::enter;
   });
 }
@@ -47,20 +42,93 @@ bool reads_in_step(const plan::Loop& loop, int buffer, const Step& store) {
 
 /// An input whose memory can take the plan's first output, as in `x += y`. That saves memory, and
 /// fetching the lines that the output would overwrite.
-Node* find_donor(const Plan& plan) {
+Node* find_donor(const Plan& plan, const NodeList& outputs) {
   const int64_t bytes = plan.buffers[0]->bytes();
   if (bytes < smallest_donation) return nullptr;
-  const auto store = std::ranges::find_if(plan.loop.steps, [&](const Step& step) {
-    return step.kind == Step::Kind::store && plan.loop.accesses[step.access].buffer == 0;
-  });
   for (int buffer = 1; buffer < plan.buffers.size(); ++buffer) {
     Node& input = *plan.buffers[buffer];
-    if (input.is_orphan() && input.bytes() == bytes && input.buffer()->is_reusable() &&
-        reads_in_step(plan.loop, buffer, *store) && dies_with(plan, input)) {
+    if (input.bytes() == bytes && dies_with(outputs, input) &&
+        reads_in_step(plan.loop, buffer, plan.loop.store_to(0))) {
       return &input;
     }
   }
   return nullptr;
+}
+
+/// The first input of a scatter, if the result can be made by changing that.
+Node* find_donor(Node& node) {
+  if (!node.op().updates_first_input) return nullptr;
+  Node& first = *node.input(0).node;
+  const auto is_first = [&](const Use* input) { return input->node.get() == &first; };
+  const bool fits = first.bytes() == node.bytes() &&
+                    std::ranges::count_if(node.inputs(), is_first) == 1 &&
+                    same_places(node.input(0).layout, node.layout());
+  return fits && dies_with({&node}, first) ? &first : nullptr;
+}
+
+/// The memory of one piece of work. Its references tell other threads that the inputs are being
+/// read.
+class Bindings {
+ public:
+  /// Each pending node gets a buffer: the first, that of `donor` if there is one.
+  Bindings(std::span<Node* const> nodes, const Node* donor) : overwrites_input_(donor != nullptr) {
+    bound_.reserve(nodes.size());
+    for (Node* node : nodes) {
+      Ref<Buffer> result;
+      if (node->is_pending()) {
+        result =
+            donor != nullptr && outputs_.empty() ? donor->buffer() : allocate_result(node->bytes());
+        outputs_.push_back(node);
+      }
+      addresses_.push_back(result ? result->data() : node->data());
+      bound_.push_back({Ref(node), std::move(result)});
+    }
+  }
+
+  std::span<std::byte* const> addresses() const { return addresses_; }
+
+  std::vector<int> numbers(Rehearsal& rehearsal) const {
+    std::vector<int> numbers;
+    numbers.reserve(bound_.size());
+    for (const auto& [node, result] : bound_) {
+      numbers.push_back(result ? Rehearsal::number_of(*result) : rehearsal.number_of(*node));
+    }
+    return numbers;
+  }
+
+  void run(double microseconds, FunctionRef<void()> work) const {
+    if (!overwrites_input_) return run_detached(microseconds, work);
+    const Claim claim(outputs_);
+    const Uninterrupted cannot_be_undone;
+    run_detached(microseconds, work);
+  }
+
+  void publish() {
+    for (auto& [node, result] : bound_) {
+      // Another thread may have got there first.
+      if (result && node->is_pending()) node->complete(std::move(result));
+    }
+  }
+
+ private:
+  struct Bound {
+    Ref<Node> node;
+    Ref<Buffer> result;
+  };
+
+  std::vector<Bound> bound_;
+  SmallVector<std::byte*, 32> addresses_;
+  NodeList outputs_;
+  bool overwrites_input_;
+};
+
+/// An opaque node's work, with no buffers yet.
+Action action_of(const Node& node) {
+  Action action{.buffers = {}, .shape = node.layout().shape, .op = &node.op(), .axes = node.axes()};
+  action.operands.reserve(node.inputs().size() + 1);
+  action.operands.push_back({node.layout(), node.dtype()});
+  for (const Use* input : node.inputs()) action.operands.push_back({input->layout, input->dtype});
+  return action;
 }
 
 }  // namespace
@@ -72,66 +140,49 @@ void run_detached(double microseconds, FunctionRef<void()> work) {
 
 void launch(Plan& plan, std::string_view note, Node* destination) {
   const double microseconds = cpu::estimate_microseconds(plan.loop);
-  const bool may_donate = destination == nullptr && microseconds < longest_donation_microseconds;
-  Node* const donor = may_donate ? find_donor(plan) : nullptr;
   if (destination != nullptr) plan.buffers[0] = destination;
-  if (donor != nullptr) plan.loop.overwrite_input_with(0);
-
-  // These references tell other threads that the inputs are being read.
-  struct Bound {
-    Ref<Node> node;
-    Ref<Buffer> result;
-  };
-  std::vector<Bound> bound;
-  bound.reserve(plan.buffers.size());
-  SmallVector<std::byte*, 32> addresses;
   NodeList outputs;
   for (Node* node : plan.buffers) {
-    Ref<Buffer> result;
-    if (node->is_pending()) {
-      result = donor != nullptr && outputs.empty() ? donor->buffer() : allocate(node->bytes());
-      outputs.push_back(node);
-    }
-    addresses.push_back(result ? result->data() : node->data());
-    bound.push_back({Ref(node), std::move(result)});
+    if (node->is_pending()) outputs.push_back(node);
   }
+  const bool may_donate = destination == nullptr && microseconds < longest_donation_microseconds;
+  const Node* const donor = may_donate ? find_donor(plan, outputs) : nullptr;
+  if (donor != nullptr) plan.loop.overwrite_input_with(0);
+  Bindings memory(plan.buffers, donor);
   for (const auto& [node, elements] : plan.recomputed) node->notes.recomputed += elements;
 
-  const double start = Profile::is_active() ? Profile::now() : 0;
   const int origin = destination == nullptr ? plan.buffers[0]->notes.origin : 0;
-  {
-    const Claim claim(donor != nullptr ? std::span<Node* const>(outputs)
-                                       : std::span<Node* const>());
-    std::optional<Uninterrupted> cannot_be_undone;
-    if (donor != nullptr) cannot_be_undone.emplace();
-    run_detached(microseconds, [&] { cpu::run(plan.loop, addresses); });
+  Action action{{}, std::move(plan.loop), plan.shape};
+  if (Rehearsal* rehearsal = Rehearsal::current()) {
+    action.buffers = memory.numbers(*rehearsal);
+    rehearsal->actions.push_back(std::move(action));
+    return memory.publish();
   }
-  for (auto& [node, result] : bound) {
-    // Another thread may have got there first.
-    if (result && node->is_pending()) node->complete(std::move(result));
-  }
-  if (start == 0) return;
-  Profile::record({summarize(plan.loop), plan.shape, plan.loop.bytes_moved(Step::Kind::load),
-                   plan.loop.bytes_moved(Step::Kind::store), Profile::line_of(origin),
-                   std::string(note), start});
+  const double start = Profile::is_active() ? Profile::now() : 0;
+  memory.run(microseconds, [&] { cpu::Executable(action.loop).run(memory.addresses()); });
+  memory.publish();
+  if (start != 0) Profile::record(record_of(action, start, Profile::line_of(origin), note));
 }
 
 void launch_opaque(Node& node, std::string_view note) {
-  PLAIT_INVARIANT(&node.op() == &op<"matmul">());
-  const Value a = node.input(0);
-  const Value b = node.input(1);
-  const Value product = node.value();
-  const Ref<Buffer> result = allocate(node.bytes());
+  NodeList nodes{&node};
+  for (const Use* input : node.inputs()) nodes.push_back(input->node.get());
+  Bindings memory(nodes, find_donor(node));
+  Action action = action_of(node);
+  if (Rehearsal* rehearsal = Rehearsal::current()) {
+    action.buffers = memory.numbers(*rehearsal);
+    rehearsal->actions.push_back(std::move(action));
+    return memory.publish();
+  }
   const double start = Profile::is_active() ? Profile::now() : 0;
-  run_unlocked([&] {
-    cpu::matmul(product.dtype, {result->data(), product.layout}, {a.node->data(), a.layout},
-                {b.node->data(), b.layout});
-  });
-  if (node.is_pending()) node.complete(result);
-  if (start == 0) return;
-  const int64_t read = (distinct_size(a.layout) + distinct_size(b.layout)) * itemsize(a.dtype);
-  Profile::record({"matmul", product.shape(), read, node.bytes(),
-                   Profile::line_of(node.notes.origin), std::string(note), start});
+  memory.run(estimate_microseconds(action), [&] { run_opaque(action, memory.addresses()); });
+  memory.publish();
+  if (start != 0)
+    Profile::record(record_of(action, start, Profile::line_of(node.notes.origin), note));
+}
+
+double estimate_microseconds(const Node& opaque) {
+  return estimate_microseconds(action_of(opaque));
 }
 
 }  // namespace plait

@@ -1,7 +1,7 @@
 #include "array/readers.h"
 
 #include "array/launch.h"
-#include "backend/cpu/direct.h"
+#include "array/rehearsal.h"
 #include "graph/traversal.h"
 
 namespace plait {
@@ -20,9 +20,9 @@ bool can_redirect(const Value& source) {
   return source.dtype == node.dtype() && same_places(source.layout, node.layout());
 }
 
-void copy_detached(int64_t bytes, FunctionRef<void()> copy) {
-  constexpr double bytes_per_microsecond = 10'000;
-  run_detached(static_cast<double>(bytes) / bytes_per_microsecond, copy);
+void copy_bytes(Node& from, Node& to, const Layout& bytes) {
+  plan::Plan plan = plan::plan_write({Ref(&from), bytes, DType::uint8}, bytes, {.allowed = false});
+  launch(plan, {}, &to);
 }
 
 }  // namespace
@@ -66,18 +66,15 @@ std::optional<Surroundings> Surroundings::of(const Node& node, const Region& reg
   return result;
 }
 
-void Surroundings::copy(const Node& from, const Node& to) const {
-  copy_detached(cost, [&] {
-    for (const Layout& gap : gaps)
-      cpu::copy_elements(DType::uint8, to.data(), gap, from.data(), gap);
-  });
+void Surroundings::copy(Node& from, Node& to) const {
+  for (const Layout& gap : gaps) copy_bytes(from, to, gap);
 }
 
 void relocate(Storage& storage) {
   const WriteInFlight in_flight(storage);
-  const Node& old = *storage.node();
-  Ref<Node> fresh = Node::allocated(old.bytes());
-  copy_detached(old.bytes(), [&] { cpu::copy_bytes(fresh->data(), old.data(), old.bytes()); });
+  Node& old = *storage.node();
+  Ref<Node> fresh = Node::computed(allocate_result(old.bytes()));
+  if (old.bytes() > 0) copy_bytes(old, *fresh, c_layout({old.bytes()}, 1));
   storage.replace(std::move(fresh));
 }
 

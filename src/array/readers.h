@@ -35,7 +35,7 @@ struct Surroundings {
   /// Nothing, unless copying them is cheaper than copying the whole node.
   static std::optional<Surroundings> of(const Node& node, const Region& region);
 
-  void copy(const Node& from, const Node& to) const;
+  void copy(Node& from, Node& to) const;
 };
 
 /// Moves a storage to a copy of its computed node, which nothing else refers to.

@@ -30,7 +30,8 @@ DType accumulator_type(const Op& reduction, DType dtype) {
 class Call {
  public:
   Call(std::string_view name, const Array& array, const ReduceOptions& options)
-      : name_(name), options_(options), array_(array.borrowed()), is_shared_(array.is_shared()) {
+      : name_(name), options_(options), array_(array), is_shared_(array.is_shared()) {
+    array_.set_borrowed(true);
     if (options.axes) axes_ = checked_axes(*options.axes);
     if (options.where != nullptr) check_mask(*options.where);
     if (options.out != nullptr) check_out(*options.out);

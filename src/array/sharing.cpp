@@ -2,6 +2,7 @@
 
 #include "array/evaluate.h"
 #include "array/readers.h"
+#include "array/tracing.h"
 #include "base/host.h"
 
 namespace plait {
@@ -29,9 +30,14 @@ bool detach(Storage& storage) {
 
 }  // namespace
 
-Export::Export(const Array& array) : array_(array) {
-  while (!detach(array_.storage())) {
+void make_ready_to_write(Storage& storage) {
+  while (!detach(storage)) {
   }
+}
+
+Export::Export(const Array& array) : array_(array) {
+  refuse_if_traced(array, "sharing memory");
+  make_ready_to_write(array_.storage());
   ++array_.storage().exports_;
 }
 

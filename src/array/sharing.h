@@ -6,6 +6,9 @@
 
 namespace plait {
 
+/// Computes a storage, and deals with whatever else reads its memory.
+void make_ready_to_write(Storage& storage);
+
 /// Computes an array and keeps its memory in place and up to date, for as long as this lives.
 class Export {
  public:
@@ -21,7 +24,8 @@ class Export {
   Array array_;
 };
 
-/// An array over memory that came from outside. `buffer` spans just the bytes that `layout` touches.
+/// An array over memory that came from outside. `buffer` spans just the bytes that `layout`
+/// touches.
 Array wrap_foreign(Ref<Buffer> buffer, Layout layout, DType dtype, bool writable);
 
 /// Whether two arrays may have a byte in common. It errs only towards true.

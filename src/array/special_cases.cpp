@@ -15,6 +15,7 @@ void check_exponent(Operand base, Operand exponent) {
   if (kind_of(exponent.type().dtype) != Kind::signed_integer) return;
   const auto is_empty = [](Operand x) { return x.is_array() && x.array().size() == 0; };
   if (is_empty(base) || is_empty(exponent)) return;
+  if (exponent.is_array() && exponent.array().is_traced()) return;
   const Number lowest =
       exponent.is_array() ? read_scalar(min(exponent.array())) : exponent.number();
   if (lowest.integer() < 0) {
@@ -41,7 +42,9 @@ std::optional<Array> special_power(const Signature& signature, std::span<const O
     if (!exponent.is_array() && !exponent.number().fits(signature.result)) return std::nullopt;
     check_exponent(operands[0], exponent);
   }
-  if (exponent.is_array() && exponent.array().ndim() > 0) return std::nullopt;
+  if (exponent.is_array() && (exponent.array().ndim() > 0 || exponent.array().is_traced())) {
+    return std::nullopt;
+  }
   const Number value = exponent.is_array() ? read_scalar(exponent.array()) : exponent.number();
   const Op* const exact = exact_power(value.complex(), signature.result);
   if (exact == nullptr) return std::nullopt;

@@ -5,6 +5,7 @@
 namespace plait {
 
 Storage::~Storage() {
+  if (trace_slot_ >= 0) drop_trace();
   node_->remove_holder();
   if (node_->bytes() > small_size) note_release(*node_);
 }

@@ -1,11 +1,15 @@
 /// The memory that an array and its views have in common: a mutable cell that holds one node.
 #pragma once
 
+#include "base/host.h"
 #include "base/pooled.h"
 #include "base/ref.h"
 #include "graph/node.h"
 
 namespace plait {
+
+class Array;
+class Trace;
 
 class Storage : public Pooled<Storage> {
  public:
@@ -34,7 +38,16 @@ class Storage : public Pooled<Storage> {
            (node_->reference_count() == 1 || is_shared());
   }
 
-  bool is_traced() const { return false; }
+  /// Whether a transform is recording what is done with it. The rest is in array/trace.h.
+  bool is_traced() const { return any_traced && has_live_trace(); }
+  void drop_trace();
+
+  /// When it was made, by `clock`. A transform can tell by that which arrays came from outside.
+  uint64_t birth() const { return birth_; }
+  void set_birth(uint64_t time) { birth_ = time; }
+
+  static inline uint64_t clock = 1;  ///< Advances with each transform and each recorded step.
+  static inline bool any_traced = false;
 
   void retain() { ++references_; }
   void release() {
@@ -44,14 +57,20 @@ class Storage : public Pooled<Storage> {
  private:
   friend class Export;
   friend class WriteInFlight;
+  friend Trace* trace_of(const Array& array);
+  friend void set_trace(const Array& array, Ref<Trace> trace);
+
+  bool has_live_trace() const;
 
   Ref<Node> node_;
+  uint64_t birth_ = clock;
+  int trace_slot_ = -1;
   int references_ = 0;
   int exports_ = 0;
   bool being_written_ = false;
 };
 
-/// Marks a storage as being written, for as long as it lives.
+/// Marks a storage as being written, and holds off interrupts, for as long as it lives.
 class WriteInFlight {
  public:
   explicit WriteInFlight(Storage& storage) : storage_(storage) { storage_.being_written_ = true; }
@@ -61,6 +80,7 @@ class WriteInFlight {
 
  private:
   Storage& storage_;
+  Uninterrupted cannot_be_undone_;
 };
 
 }  // namespace plait

@@ -22,9 +22,16 @@ enum class Reading : uint8_t {
 };
 
 /// An untraced handle on the elements, from which `call` may read them. Raises TypeError, with the
-/// user's line and a remedy, if that would drop a derivative, or freeze a value that `vmap` or `jit`
-/// must let vary.
+/// user's line and a remedy, if that would drop a derivative, or freeze a value that `vmap` or
+/// `jit` must let vary.
 Array concrete(const Array& array, std::string_view call, Reading reading);
+
+/// Raises TypeError if the array is traced at all.
+void refuse_if_traced(const Array& array, std::string_view call);
+
+/// Makes a new array count as older than every transform, so that `jit` reads it afresh on each
+/// call and doesn't take it for a constant. It is for state that is created on first use.
+void persist(const Array& array);
 
 /// Whether `vmap` or `jit` lets the elements vary, so that they can't be read at all.
 bool is_abstract(const Array& array);

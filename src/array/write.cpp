@@ -1,13 +1,12 @@
 #include "array/write.h"
 
-#include <algorithm>
-
 #include "array/compute.h"
 #include "array/deferral.h"
 #include "array/elementwise.h"
 #include "array/evaluate.h"
 #include "array/launch.h"
 #include "array/readers.h"
+#include "array/record.h"
 #include "array/schedule.h"
 #include "backend/cpu/direct.h"
 #include "base/error.h"
@@ -57,7 +56,7 @@ class Write {
     return false;
   }
 
-  bool is_small_copy() const { return !source_.node->is_pending() && target_.size() <= small_size; }
+  bool is_small_copy() const { return is_readable(source_) && target_.size() <= small_size; }
 
   /// Overwriting all of a private storage just gives it another value, which can stay pending.
   bool should_swap() const {
@@ -86,10 +85,8 @@ class Write {
 
   Overlap overlap_of(const plan::Plan& plan) const {
     const plan::Loop& loop = plan.loop;
-    const auto store = std::ranges::find_if(loop.steps, [&](const plan::Step& step) {
-      return step.kind == plan::Step::Kind::store && loop.accesses[step.access].buffer == 0;
-    });
-    const Layout written = loop.layout_of(*store);
+    const plan::Step& store = loop.store_to(0);
+    const Layout written = loop.layout_of(store);
     Overlap overlap = Overlap::none;
     for (const plan::Step& step : loop.steps) {
       if (step.kind != plan::Step::Kind::load) continue;
@@ -99,7 +96,7 @@ class Write {
       const Layout read = loop.layout_of(step);
       if (overlap_of(node->data(), read, step.dtype) == Overlap::none) continue;
       if (!in_step({node->data(), read, itemsize(step.dtype)},
-                   {storage_.node()->data(), written, itemsize(store->dtype)})) {
+                   {storage_.node()->data(), written, itemsize(store.dtype)})) {
         return Overlap::hazard;
       }
       overlap = Overlap::in_step;
@@ -146,7 +143,6 @@ class Write {
     {
       const WriteInFlight in_flight(storage_);
       const Claim claim({&source, overwrites_source ? 1U : 0U});
-      const Uninterrupted cannot_be_undone;
       fill(*storage_.node(), plan);
     }
     if (overwrites_source && source->is_pending() && source->reference_count() > 1) {
@@ -156,7 +152,7 @@ class Write {
 
   void write_elsewhere(plan::Plan* plan, const Surroundings& around) {
     const WriteInFlight in_flight(storage_);
-    Ref<Node> fresh = Node::allocated(storage_.node()->bytes());
+    Ref<Node> fresh = Node::computed(allocate_result(storage_.node()->bytes()));
     fill(*fresh, plan);
     around.copy(*storage_.node(), *fresh);
     storage_.replace(std::move(fresh));
@@ -187,6 +183,22 @@ Layout spread_over(Layout source, const Dims& shape) {
   return broadcast_layout(source, shape);
 }
 
+/// The source as an array of the target's shape and type.
+Array conform(Operand source, const Array& target) {
+  Array values = source.is_array() ? source.array() : source.number().to_array(target.dtype());
+  values = values.view(spread_over(values.layout(), target.shape()));
+  if (values.dtype() == target.dtype()) return values;
+  values = astype(values.view(without_repeats(values.layout())), target.dtype());
+  return values.view(broadcast_layout(values.layout(), target.shape()));
+}
+
+void assign_traced(const Array& target, const Array& source) {
+  const bool is_itself =
+      &source.storage() == &target.storage() && same_places(source.layout(), target.layout());
+  if (is_itself || target.size() == 0) return;
+  record_write(target, source, [&] { write(target, source.value(), source.is_shared()); });
+}
+
 }  // namespace
 
 void check_writable(const Array& target) {
@@ -201,6 +213,9 @@ void write(const Array& target, Value source, bool reads_shared) {
 
 void assign(const Array& target, Operand source) {
   check_writable(target);
+  if (target.is_traced() || (source.is_array() && source.array().is_traced())) {
+    return assign_traced(target, conform(source, target));
+  }
   Value value =
       source.is_array() ? source.array().value() : constant(source.number(), target.dtype());
   value.layout = spread_over(std::move(value.layout), target.shape());
@@ -210,22 +225,15 @@ void assign(const Array& target, Operand source) {
 
 void assign_where(const Array& target, const Array& mask, Operand source) {
   check_writable(target);
-  const DType dtype = target.dtype();
-  Array values = source.is_array() ? source.array() : source.number().to_array(dtype);
-  values = values.view(spread_over(values.layout(), target.shape()));
-  if (values.dtype() != dtype) {
-    values = finish_statement(convert(values.value(), dtype), values.is_shared());
-  }
-  apply<"where">({mask, values, target}, {.out = &target});
+  apply<"where">({mask, conform(source, target), target}, {.out = &target});
 }
 
 void assign_element(const Array& target, int64_t offset, const std::byte* bytes) {
   check_writable(target);
-  if (target.storage().is_ready_to_write()) {
+  if (target.storage().is_ready_to_write() && !target.is_traced()) {
     return copy_element(target.storage().node()->data() + offset, bytes, target.dtype());
   }
-  Value element = Array::scalar(bytes, target.dtype()).value();
-  write(target.view({{}, {}, offset}), std::move(element), false);
+  assign(target.view({{}, {}, offset}), Array::scalar(bytes, target.dtype()));
 }
 
 }  // namespace plait

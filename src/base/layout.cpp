@@ -138,6 +138,13 @@ ByteRange byte_range(const Layout& layout, int64_t itemsize) {
   return range;
 }
 
+Layout without_repeats(Layout layout) {
+  for (int axis = 0; axis < layout.ndim(); ++axis) {
+    if (layout.strides[axis] == 0 && layout.shape[axis] > 1) layout.shape[axis] = 1;
+  }
+  return layout;
+}
+
 int64_t distinct_size(const Layout& layout) {
   int64_t size = 1;
   for (int axis = 0; axis < layout.ndim(); ++axis) {

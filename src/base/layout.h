@@ -64,6 +64,9 @@ struct ByteRange {
 
 ByteRange byte_range(const Layout& layout, int64_t itemsize);
 
+/// The same elements, with a length of 1 along each axis that has a stride of zero.
+Layout without_repeats(Layout layout);
+
 /// The number of elements, not counting the repeats that strides of zero make.
 int64_t distinct_size(const Layout& layout);
 

@@ -49,12 +49,15 @@ Layout Loop::layout_of(const Step& step) const {
   return {shape, accesses[step.access].strides, accesses[step.access].offset};
 }
 
-void Loop::overwrite_input_with(int buffer) {
-  const auto store = std::ranges::find_if(steps, [&](const Step& step) {
+const Step& Loop::store_to(int buffer) const {
+  return *std::ranges::find_if(steps, [&](const Step& step) {
     return step.kind == Step::Kind::store && accesses[step.access].buffer == buffer;
   });
-  const auto index = store - steps.begin();
-  std::rotate(store, store + 1, steps.end());
+}
+
+void Loop::overwrite_input_with(int buffer) {
+  const auto index = &store_to(buffer) - steps.data();
+  std::rotate(steps.begin() + index, steps.begin() + index + 1, steps.end());
   for (Step& step : steps) {
     for (int& input : step.inputs) input -= input > index ? 1 : 0;
   }

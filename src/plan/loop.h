@@ -68,6 +68,8 @@ struct Loop {
 
   Layout layout_of(const Step& step) const;
 
+  const Step& store_to(int buffer) const;
+
   /// Makes the store to `buffer` the last step, and sets `overwrites_input`.
   void overwrite_input_with(int buffer);
 

@@ -1,7 +1,7 @@
 /// Reverse and forward differentiation.
 ///
-/// The gradient of a real result `L` with respect to a complex `z = x + iy` is `dL/dx + i dL/dy`, so
-/// that `z - step * gradient` descends.
+/// The gradient of a real result `L` with respect to a complex `z = x + iy` is `dL/dx + i dL/dy`,
+/// so that `z - step * gradient` descends.
 #pragma once
 
 #include <memory>
@@ -14,8 +14,8 @@ namespace plait {
 /// A function's outputs at one point, and the linear map that approximates it there.
 class Linearization {
  public:
-  /// Runs `function` once, on copies of `inputs`. Raises TypeError for an input that is not floating
-  /// or complex.
+  /// Runs `function` once, on copies of `inputs`. Raises TypeError for an input that is not
+  /// floating or complex.
   Linearization(const ArrayFunction& function, const Arrays& inputs);
   Linearization(Linearization&&) noexcept;
   Linearization& operator=(Linearization&&) noexcept;
@@ -24,8 +24,8 @@ class Linearization {
   const Arrays& outputs() const { return outputs_; }
 
   // Both may be called many times, and inside other transforms. They raise ValueError for a wrong
-  // count or shape, and cast to the right type. An integer or bool output's cotangent is ignored, and
-  // its tangent is zeros. Their results fuse best once the linearization is gone.
+  // count or shape, and cast to the right type. An integer or bool output's cotangent is ignored,
+  // and its tangent is zeros. Their results fuse best once the linearization is gone.
 
   /// From a cotangent for each output to one for each input.
   Arrays pull_back(const Arrays& cotangents) const;
@@ -34,8 +34,8 @@ class Linearization {
   Arrays push_forward(const Arrays& tangents) const;
 
  private:
-  struct Tape;
-  std::unique_ptr<Tape> tape_;
+  struct Record;
+  std::unique_ptr<Record> record_;
   Arrays outputs_;
 };
 

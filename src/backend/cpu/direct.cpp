@@ -1,10 +1,6 @@
 #include "backend/cpu/direct.h"
 
-#include <algorithm>
 #include <array>
-#include <cstring>
-
-#include "base/thread_pool.h"
 
 namespace plait::cpu {
 namespace {
@@ -64,13 +60,6 @@ void copy_elements(DType dtype, std::byte* to_base, const Layout& to, const std:
       {{to_base + to.offset, to.strides.data()},
        {const_cast<std::byte*>(from_base) + from.offset, from.strides.data()}}};
   run_kernel(copy_kernel(dtype), to.shape, stride_order(to), operands);
-}
-
-void copy_bytes(std::byte* to, const std::byte* from, int64_t count) {
-  constexpr int64_t piece = int64_t{256} << 10;
-  parallel_for((count + piece - 1) / piece, num_threads(), [&](int64_t index, int) {
-    std::memcpy(to + index * piece, from + index * piece, std::min(piece, count - index * piece));
-  });
 }
 
 }  // namespace plait::cpu

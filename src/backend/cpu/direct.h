@@ -24,7 +24,4 @@ void run_kernel(Kernel kernel, const Dims& shape, const Dims& order,
 void copy_elements(DType dtype, std::byte* to_base, const Layout& to, const std::byte* from_base,
                    const Layout& from);
 
-/// `memcpy`, on all threads if it is large.
-void copy_bytes(std::byte* to, const std::byte* from, int64_t count);
-
 }  // namespace plait::cpu

@@ -6,8 +6,6 @@
 #include <cstring>
 #include <vector>
 
-#include "backend/cpu/tile_program.h"
-#include "backend/cpu/tiling.h"
 #include "base/host.h"
 #include "base/thread_pool.h"
 
@@ -36,8 +34,8 @@ std::byte* scratch_memory(int64_t bytes) {
 struct Job {
   const Loop& loop;
   std::span<std::byte* const> buffers;
-  Tiling tiling{loop};
-  TileProgram program{loop, tiling};
+  const Tiling& tiling;
+  const TileProgram& program;
 };
 
 /// One thread's state while it runs a task.
@@ -209,12 +207,12 @@ double estimate_microseconds(const Loop& loop) {
          static_cast<double>(element_count(loop.shape));
 }
 
-void run(const Loop& loop, std::span<std::byte* const> buffers) {
-  const Job job{loop, buffers};
+void Executable::run(std::span<std::byte* const> buffers) const {
+  const Job job{loop_, buffers, tiling_, program_};
   const int64_t blocks = job.tiling.blocks;
   const int64_t block_tiles = job.tiling.tiles_per_block;
   const int threads = num_threads();
-  const int64_t tasks = task_count(estimate_microseconds(loop), threads);
+  const int64_t tasks = task_count(microseconds_, threads);
   if (tasks == 1) return Worker(job).run_blocks(0, blocks);
 
   const auto share_out = [&](int64_t count, auto task) {

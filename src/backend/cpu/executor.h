@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <span>
 
+#include "backend/cpu/tile_program.h"
+#include "backend/cpu/tiling.h"
 #include "plan/loop.h"
 
 namespace plait::cpu {
@@ -11,8 +13,20 @@ namespace plait::cpu {
 /// Roughly what one thread would take, in microseconds.
 double estimate_microseconds(const plan::Loop& loop);
 
-/// Touches nothing that the engine lock guards. It calls `poll_interrupt` as it goes, and its
-/// outputs are unfinished if that throws.
-void run(const plan::Loop& loop, std::span<std::byte* const> buffers);
+/// A loop, ready to run any number of times on any buffers. It borrows the loop.
+class Executable {
+ public:
+  explicit Executable(const plan::Loop& loop) : loop_(loop) {}
+
+  /// Touches nothing that the engine lock guards. It calls `poll_interrupt` as it goes, and its
+  /// outputs are unfinished if that throws.
+  void run(std::span<std::byte* const> buffers) const;
+
+ private:
+  const plan::Loop& loop_;
+  Tiling tiling_{loop_};
+  TileProgram program_{loop_, tiling_};
+  double microseconds_ = estimate_microseconds(loop_);
+};
 
 }  // namespace plait::cpu

@@ -1,0 +1,75 @@
+#include "array/primitive.h"
+
+#include <algorithm>
+#include <array>
+
+#include "array/compute.h"
+#include "array/deferral.h"
+#include "array/fold.h"
+#include "array/launch.h"
+#include "array/record.h"
+#include "backend/cpu/opaque.h"
+
+namespace plait {
+namespace {
+
+/// Opaque work this quick is done at once, so that loops of small steps build no graph.
+constexpr double small_microseconds = 4;
+
+Value compute_opaque(const Op& op, DType dtype, Layout layout, std::span<Value> inputs,
+                     AxisMask axes) {
+  if (layout.size() == 0) return {Node::allocated(0), std::move(layout), dtype};
+  Value result = defer(op, dtype, std::move(layout), inputs, axes);
+  Node& node = *result.node;
+  const bool is_ready =
+      std::ranges::all_of(node.inputs(), [](const Use* x) { return is_readable(*x); });
+  // A large scatter waits for its input to die, so that it can take that memory and copy nothing.
+  const bool awaits_donor = op.updates_first_input && node.layout().size() > small_size;
+  if (is_ready && !awaits_donor && estimate_microseconds(node) <= small_microseconds)
+    launch_opaque(node, {});
+  return result;
+}
+
+Array run(const Op& op, std::span<const Array> inputs, DType dtype, Layout layout, AxisMask axes) {
+  Value result;
+  {
+    std::array<Value, max_arity> storage;
+    const std::span<Value> values(storage.data(), inputs.size());
+    std::ranges::transform(inputs, values.begin(), &Array::value);
+    switch (op.family) {
+      case Family::reduction:
+        result = compute_fold(op, dtype, std::move(layout), std::move(values[0]), axes);
+        break;
+      case Family::opaque:
+        result = compute_opaque(op, dtype, std::move(layout), values, axes);
+        break;
+      default: result = compute(op, dtype, std::move(layout), values);
+    }
+  }
+  return finish_statement(std::move(result), std::ranges::any_of(inputs, &Array::is_shared));
+}
+
+}  // namespace
+
+Array primitive(const Op& op, std::span<const Array> inputs, DType dtype, Layout layout,
+                AxisMask axes) {
+  const auto run_on = [&](std::span<const Array> operands) {
+    return run(op, operands, dtype, std::move(layout), axes);
+  };
+  if (std::ranges::none_of(inputs, &Array::is_traced)) return run_on(inputs);
+  return record_primitive(op, inputs, axes, run_on);
+}
+
+Array arrange(const Array& array, DType dtype, Layout layout) {
+  const Storage& storage = array.storage();
+  // A small array is cheaper to copy now than when one of its holders is written.
+  const bool is_worth_sharing = array.size() > small_size || !array.is_computed();
+  if (dtype == array.dtype() && is_worth_sharing && !storage.is_shared() &&
+      !storage.is_being_written() && can_adopt(array.value(), layout)) {
+    Trace* const trace = array.is_traced() ? trace_of(array) : nullptr;
+    return traced_array(storage.node(), trace, std::move(layout), dtype);
+  }
+  return primitive(op<"astype">(), {&array, 1}, dtype, std::move(layout));
+}
+
+}  // namespace plait

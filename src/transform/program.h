@@ -1,0 +1,46 @@
+/// The work of a rehearsal, ready to run again and again with no planning.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "array/rehearsal.h"
+#include "backend/cpu/executor.h"
+
+namespace plait {
+
+class Program {
+ public:
+  /// The caller will provide the `external` buffers. The program finds room for the rest.
+  Program(Rehearsal& rehearsal, std::span<const int> external);
+
+  size_t buffer_count() const { return buffer_count_; }
+
+  /// `addresses` has a place for each buffer, with the external ones filled in. Whatever they
+  /// belong to must stay alive and unchanged, since the engine lock may be released.
+  void run(std::span<std::byte*> addresses) const;
+
+ private:
+  struct Temporary {
+    int buffer;
+    int64_t offset;  ///< In the arena.
+  };
+  struct Constant {
+    int buffer;
+    Ref<Storage> storage;
+  };
+
+  void place_temporaries(const Rehearsal& rehearsal, std::vector<bool> is_placed);
+  void run_action(size_t index, std::span<std::byte* const> addresses) const;
+
+  size_t buffer_count_;
+  std::vector<Action> actions_;
+  std::vector<std::optional<cpu::Executable>> loops_;  // By action.
+  std::vector<Constant> constants_;
+  std::vector<Temporary> temporaries_;
+  int64_t arena_bytes_ = 0;
+  double microseconds_ = 0;
+};
+
+}  // namespace plait
