@@ -41,7 +41,7 @@ unsigned read_by_derivatives(const Op& step, std::span<const Array> inputs) {
     } else if ((levels_through(inputs[i]) & derivatives()) == 0) {
       continue;
     } else if (step.family == Family::elementwise) {
-      const Derivative* const derivative = derivative_of(step);
+      const Derivative* const derivative = derivative_of(step, is_complex(inputs[i].dtype()));
       reads |= derivative != nullptr ? derivative->reads[i] : 0;
     } else {
       reads |= &step == &op<"matmul">() ? 1U << (1 - i) : 1U | 1U << max_arity;

@@ -80,8 +80,8 @@ Factor partial(Trace& step, int input) {
   if (&operation == &op<"prod">()) return product_of_others(step.inputs[0].value(), step.axes);
   if (&operation == &op<"min">() || &operation == &op<"max">()) return share_of_extreme(step);
 
-  const Derivative* const derivative = derivative_of(operation);
   const DType dtype = step.inputs[input].dtype;
+  const Derivative* const derivative = derivative_of(operation, is_complex(dtype));
   if (derivative == nullptr || (is_complex(dtype) && !derivative->holds_for_complex)) {
     throw TypeError("there is no derivative rule for ", operation.name, " of ", dtype,
                     ". Give it one with plait.custom_vjp, or use plait.stop_gradient.");
