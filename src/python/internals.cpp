@@ -11,6 +11,7 @@
 #include "array/deferral.h"
 #include "array/evaluate.h"
 #include "array/profile.h"
+#include "array/tracing.h"
 #include "backend/cpu/blas.h"
 #include "backend/cpu/kernels.h"
 #include "base/host.h"
@@ -94,6 +95,12 @@ void define_evaluation(nb::module_& module) {
   module.attr("small_size") = small_size;
 }
 
+void define_tracing(nb::module_& module) {
+  module.def("is_transforming", is_transforming);
+  module.def("is_abstract", [](nb::handle array) { return is_abstract(expect_array(array)); });
+  module.def("persist", [](nb::handle array) { persist(expect_array(array)); });
+}
+
 void define_machine(nb::module_& module) {
   module.def("set_num_threads", set_num_threads, nb::arg("n"),
              "Sets the most threads that work on one loop.");
@@ -117,6 +124,7 @@ void define_machine(nb::module_& module) {
 void define_internals(nb::module_& module) {
   nb::register_exception_translator(translate_error);
   define_evaluation(module);
+  define_tracing(module);
   define_machine(module);
   module.def("source_line", [] { return host().source_line(); });
   module.def("list_functions", list_functions);
