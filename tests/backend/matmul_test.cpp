@@ -188,6 +188,8 @@ TEST_F(Matmul, LargeProductsOfEveryShapeAreSharedBetweenThreads) {
                               {1, 3, 30011, 5},
                               {1, 601, 301, 1},
                               {1, 1, 301, 601},
+                              {1, 1, 1031, 401},
+                              {1, 401, 1031, 1},
                               {2, 90, 100, 110},
                               {2001, 3, 4, 5}}) {
       EXPECT_TRUE(multiplies(dtype, sizes));

@@ -29,13 +29,27 @@ struct Cuts {
   }
 };
 
-/// A sum is cut only if it is much longer than the result is wide, since each part needs a result
-/// of its own. The thread count has no say in it, and so does not change the order of the sum.
+/// A vector times a matrix of short rows runs at the speed of memory, which is a third faster if
+/// each thread reads whole rows. This is how many slabs of rows repay adding up their results.
+int64_t slabs_of_rows(const ProductKernels& kernels, const Product& product) {
+  constexpr int64_t short_row_bytes = 16 << 10;
+  constexpr int64_t least_rows = 256;
+  constexpr int64_t most_slabs = 8;
+  const bool applies = product.rows == 1 && product.b.column_stride == kernels.itemsize &&
+                       product.columns * kernels.itemsize <= short_row_bytes;
+  return applies ? std::min(product.depth / least_rows, most_slabs) : 1;
+}
+
+/// Each part of a sum needs a result of its own, so it is cut only into slabs, or if it is much
+/// longer than the result is wide. The thread count has no say in it, and so does not change the
+/// order of the sum.
 int64_t depth_parts(const ProductKernels& kernels, const Product& product, double time) {
   constexpr int64_t least_ratio = 8;
   constexpr double most_parts = 64;
   if (kernels.add == nullptr) return 1;
-  const int64_t by_shape = product.depth / (least_ratio * std::max(product.rows, product.columns));
+  const int64_t by_shape =
+      std::max({product.depth / (least_ratio * std::max(product.rows, product.columns)),
+                slabs_of_rows(kernels, product), slabs_of_rows(kernels, product.transposed())});
   const auto by_time = static_cast<int64_t>(std::min(time / min_task_time, most_parts));
   return static_cast<int64_t>(
       std::bit_floor<uint64_t>(std::max<int64_t>(1, std::min(by_shape, by_time))));
