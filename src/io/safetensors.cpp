@@ -185,9 +185,7 @@ void save(const Path& path, const Safetensors& contents) {
   Header header{.entries = {}, .metadata = contents.metadata};
   std::vector<Array> arrays;
   for (const NamedArray& named : contents.arrays) {
-    const Array& array = named.array;
-    arrays.push_back(array.is_traced() ? concrete(array, "save_safetensors", Reading::number)
-                                       : array);
+    arrays.push_back(concrete(named.array, "save_safetensors", Reading::number));
     header.entries.push_back(entry_for(named));
   }
   const std::string text = lay_out(header);

@@ -5,6 +5,7 @@ import json
 import os
 import struct
 
+import ml_dtypes
 import numpy
 import pytest
 
@@ -186,7 +187,7 @@ def test_narrowing_keeps_special_values_and_leaves_other_kinds_alone(path, targe
 
 
 def test_bfloat16_arrays_of_ml_dtypes_keep_their_bits(path):
-    bfloat16 = pytest.importorskip("ml_dtypes").bfloat16
+    bfloat16 = ml_dtypes.bfloat16
     arrays = {"a": EVERY_HALF.view(bfloat16)[::-1], "b": numpy.ones(1, "float32")}
     plait.save_safetensors(path, arrays)
     assert_same(read(path)[1], {"a": EVERY_HALF[::-1], "b": arrays["b"]})
@@ -247,4 +248,15 @@ def test_what_the_format_cannot_hold_is_refused_and_nothing_is_written(
 ):
     with pytest.raises(kind, match=words):
         plait.save_safetensors(path, arrays, **options)
+    assert os.listdir(path.parent) == []
+
+
+@pytest.mark.parametrize("transform", ["grad", "vmap", "jit"])
+def test_a_traced_array_is_refused(path, transform):
+    def function(x):
+        plait.save_safetensors(path, {"x": x * 2})
+        return x.sum()
+
+    with pytest.raises(TypeError, match="save_safetensors"):
+        getattr(plait, transform)(function)(plait.ones(3))
     assert os.listdir(path.parent) == []
