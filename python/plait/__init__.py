@@ -9,7 +9,7 @@ import typing as _typing
 
 import numpy as _numpy
 
-from plait import _core, _mirror, special as special
+from plait import _core, _mirror, tree as tree, special as special
 from plait._compositions import *
 from plait._files import (
     load as load,
@@ -19,6 +19,8 @@ from plait._files import (
 from plait._numpy_names import *
 from plait._profile import profile as profile
 from plait._running import eval as eval, explain as explain, synchronize as synchronize
+from plait._windows import pad as pad
+from plait._transforms import *
 
 __version__ = "0.1.0"
 

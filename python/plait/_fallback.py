@@ -19,11 +19,14 @@ _TYPE_CODES = "?bBhHiIlLqQefdFD"
 
 # What NumPy does by design, and so doesn't count: random streams, FFT, files, text and assertions.
 _EXEMPT_PREFIXES = ("random.", "fft.", "lib.format.", "lib.npyio.", "testing.")
+_TEXT_NAMES = {
+    *("array2string", "array_repr", "array_str", "base_repr", "binary_repr"),
+    *("format_float_positional", "format_float_scientific"),
+}
 _EXEMPT_NAMES = {
     *("load", "loadtxt", "genfromtxt", "fromfile", "fromregex", "ndarray.tofile"),
     *("save", "savetxt", "savez", "savez_compressed", "ndarray.dump", "ndarray.dumps"),
-    *("array2string", "array_repr", "array_str", "base_repr", "binary_repr"),
-    *("format_float_positional", "format_float_scientific"),
+    *_TEXT_NAMES,
 }
 
 # Objects that make arrays, by the names of their classes, which may not have been imported.
@@ -34,9 +37,10 @@ _ARRAY_SOURCES = {
 }
 
 
-def to_numpy(value: Any) -> Any:
+def to_numpy(value: Any, call: str = "numpy.asarray()", is_decision: bool = False) -> Any:
+    """Under a transform, `call` is refused values that it could bring back into the computation."""
     if isinstance(value, _core.ndarray):
-        shared = numpy.asarray(value)
+        shared = numpy.asarray(_core.concrete(value, call, is_decision))
         return shared[()] if _core.is_scalar(value) else shared
     return value.__wrapped__ if isinstance(value, Delegate) else value
 
@@ -72,11 +76,13 @@ def _check_policy(name: str) -> None:
         _warn(f"plait has no native {name}, so NumPy runs it")
 
 
-def _run(function: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+def _run(
+    name: str, function: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any]
+) -> Any:
     originals: dict[int, Any] = {}
 
     def convert(value: Any) -> Any:
-        converted = to_numpy(value)
+        converted = to_numpy(value, f"numpy.{name}()", is_decision=name in _TEXT_NAMES)
         if converted is not value or isinstance(value, numpy.ndarray):
             originals[id(converted)] = value
         return converted
@@ -98,14 +104,19 @@ def call(
     kwargs: Mapping[str, Any] | None = None,
 ) -> Any:
     """Runs NumPy's `function`, which users know as `name`, and returns plait arrays."""
+    if name.startswith("random.") and _core.is_tracing_for_jit():
+        raise RuntimeError(
+            f"{_core.source_line()}: {name} can't run under jit, which would freeze its draws."
+            " Draw outside the jitted function, and pass the values as an argument"
+        )
     if name in _EXEMPT_NAMES or name.startswith(_EXEMPT_PREFIXES):
         if name.endswith(".shuffle") and args and isinstance(args[0], list):
             return function(*args, **kwargs or {})  # It must reorder the list, and not a copy.
-        return _run(function, args, kwargs or {})
+        return _run(name, function, args, kwargs or {})
 
     _check_policy(name)
     start = time.monotonic()
-    result = _run(function, args, kwargs or {})
+    result = _run(name, function, args, kwargs or {})
     if _profile.is_active():
         seconds, thread = time.monotonic() - start, get_ident()
         _profile.record(_profile.Fallback(name, _core.source_line(), start, seconds, thread))

@@ -2,6 +2,7 @@
 #include <array>
 #include <deque>
 
+#include "array/tracing.h"
 #include "array/views.h"
 #include "array/write.h"
 #include "python/bindings.h"
@@ -82,8 +83,9 @@ PyObject* get_from_number(PyObject* self, void* name) {
                         Py_TYPE(self)->tp_name, name);
   }
   return guarded([&] {
-    return nb::getattr(element_to_python(array.data(), array.dtype()),
-                       static_cast<PyObject*>(name));
+    const auto attribute = nb::borrow<nb::str>(static_cast<PyObject*>(name));
+    const Array readable = concrete(array, attribute.c_str(), Reading::number);
+    return nb::getattr(element_to_python(readable.data(), array.dtype()), attribute);
   });
 }
 

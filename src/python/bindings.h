@@ -42,10 +42,16 @@ void define_exports();
 void define_files(nb::module_& module);
 void define_flags(nb::module_& module);
 void define_internals(nb::module_& module);
+void define_jitted(nb::module_& module);
+void define_joining(nb::module_& module);
 void define_maths(nb::module_& module);
 void define_reductions(nb::module_& module);
 void define_scalars();
+void define_scans(nb::module_& module);
+void define_selection(nb::module_& module);
 void define_special(nb::module_& module);
+void define_transforms(nb::module_& module);
+void define_trees(nb::module_& module);
 void define_ufuncs(nb::module_& module);
 void define_views(nb::module_& module);
 

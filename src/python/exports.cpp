@@ -4,6 +4,7 @@
 
 #include "array/elementwise.h"
 #include "array/sharing.h"
+#include "array/tracing.h"
 #include "python/bindings.h"
 #include "python/definitions.h"
 
@@ -64,7 +65,8 @@ void check_request(const Array& array, int flags) {
   if (!array.is_writable() && asks_for(flags, PyBUF_WRITABLE)) refuse("writeable");
 }
 
-std::unique_ptr<Export> export_array(const Array& array) {
+std::unique_ptr<Export> export_array(const Array& given) {
+  const Array array = concrete(given, "memoryview()", Reading::number);
   try {
     // Nothing may alias a scalar.
     return std::make_unique<Export>(array.is_scalar() ? copy(array) : array);
@@ -118,6 +120,8 @@ void define_exports() {
       "A NumPy array that shares this one's memory, unless a copy is needed or asked for.",
       [](nb::handle self, nb::handle dtype, nb::handle copy) {
         SwallowedError::raise_if_any();
+        // This is where the refusal that NumPy swallowed is raised again, under the right name.
+        concrete(array_of(self), "numpy.asarray()", Reading::number);
         const nb::object view = checked(PyMemoryView_FromObject(self.ptr()));
         return import_from("numpy", "asarray")(view, dtype, nb::arg("copy") = copy);
       });

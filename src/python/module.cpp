@@ -19,10 +19,16 @@ NB_MODULE(_core, module) {
   define_files(module);
   define_flags(module);
   define_internals(module);
+  define_jitted(module);
+  define_joining(module);
   define_maths(module);
   define_reductions(module);
   define_scalars();
+  define_scans(module);
+  define_selection(module);
   define_special(module);
+  define_transforms(module);
+  define_trees(module);
   define_ufuncs(module);
   define_views(module);
   define_attributes();

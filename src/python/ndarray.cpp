@@ -6,6 +6,7 @@
 
 #include "array/creation.h"
 #include "array/elementwise.h"
+#include "array/tracing.h"
 #include "python/bindings.h"
 #include "python/definitions.h"
 
@@ -52,7 +53,8 @@ nb::object copy_object(nb::handle self) {
 
 /// NumPy pickles the data, so that it can go out of band.
 nb::object reduce_for_pickle(nb::handle self) {
-  const nb::object data = self.attr("__array__")();
+  const nb::object data =
+      wrap(concrete(array_of(self), "pickle", Reading::number)).attr("__array__")();
   const nb::object rebuild = import_from("plait", "array");
   if (array_of(self).is_scalar()) {
     return nb::make_tuple(import_from("operator", "getitem"),

@@ -6,6 +6,7 @@
 
 #include "python/dtypes.h"
 #include "python/foreign.h"
+#include "python/nested_lists.h"
 
 namespace plait::python {
 namespace {
@@ -21,42 +22,6 @@ Number wide_integer(PyObject* integer, int sign) {
   if (PyErr_Occurred() == nullptr) return Number::huge_integer(nearest);
   PyErr_Clear();
   return Number::huge_integer(std::copysign(INFINITY, sign));
-}
-
-std::optional<Array> from_numpy_scalar(PyObject* scalar) {
-  PyArray_Descr* descriptor = PyArray_DescrFromScalar(scalar);
-  const nb::object holder = checked(reinterpret_cast<PyObject*>(descriptor));
-  const std::optional<DType> dtype = matching_dtype(descriptor);
-  if (!dtype) return std::nullopt;
-  alignas(max_itemsize) std::array<std::byte, max_itemsize> bytes;
-  PyArray_ScalarAsCtype(scalar, bytes.data());
-  return Array::scalar(bytes.data(), *dtype);
-}
-
-/// Puts NumPy's scalars in place of plait's, in a copy of any nested lists and tuples that hold
-/// some. NumPy then parses them as it would its own, and far faster than it would take their
-/// buffers.
-nb::object with_numpy_scalars(nb::object object, int depth = 0) {
-  PyObject* pointer = object.ptr();
-  if (is_exact_array(object) && array_of(object).is_scalar()) {
-    const Array& scalar = array_of(object);
-    auto* descriptor = reinterpret_cast<PyArray_Descr*>(numpy_dtype(scalar.dtype()).ptr());
-    return checked(PyArray_Scalar(scalar.data(), descriptor, nullptr));
-  }
-  if (!PyList_CheckExact(pointer) && !PyTuple_CheckExact(pointer)) return object;
-  if (depth == max_ndim) throw ValueError("sequences are nested more than ", max_ndim, " deep");
-
-  // Computing a scalar lets other threads change the list, so its size is read on every turn.
-  nb::object result = object;
-  for (Py_ssize_t i = 0; i < PySequence_Fast_GET_SIZE(result.ptr()); ++i) {
-    PyObject* item = PySequence_Fast_GET_ITEM(result.ptr(), i);
-    if (is_python_number(item)) continue;
-    nb::object replacement = with_numpy_scalars(nb::borrow(item), depth + 1);
-    if (replacement.is(item)) continue;
-    if (result.is(object)) result = checked(PySequence_List(pointer));
-    checked(PyList_SetItem(result.ptr(), i, replacement.release().ptr()));
-  }
-  return result;
 }
 
 /// NumPy keeps ints that no integer type holds as objects.
@@ -107,6 +72,16 @@ nb::object element_to_python(const std::byte* bytes, DType dtype) {
   }));
 }
 
+std::optional<Array> from_numpy_scalar(nb::handle scalar) {
+  PyArray_Descr* descriptor = PyArray_DescrFromScalar(scalar.ptr());
+  const nb::object holder = checked(reinterpret_cast<PyObject*>(descriptor));
+  const std::optional<DType> dtype = matching_dtype(descriptor);
+  if (!dtype) return std::nullopt;
+  alignas(max_itemsize) std::array<std::byte, max_itemsize> bytes;
+  PyArray_ScalarAsCtype(scalar.ptr(), bytes.data());
+  return Array::scalar(bytes.data(), *dtype);
+}
+
 Array to_array(nb::handle object, std::optional<DType> dtype) {
   PyObject* pointer = object.ptr();
   if (is_array(object)) return array_of(object);
@@ -119,10 +94,7 @@ Array to_array(nb::handle object, std::optional<DType> dtype) {
   } else if (PyArray_IsScalar(pointer, Generic)) {
     if (std::optional<Array> scalar = from_numpy_scalar(pointer)) return *std::move(scalar);
   }
-  constexpr int flags = NPY_ARRAY_FORCECAST | NPY_ARRAY_ENSUREARRAY;
-  const nb::object data = with_numpy_scalars(nb::borrow(object));
-  return from_numpy(
-      checked(PyArray_FromAny(data.ptr(), new_descriptor(dtype), 0, 0, flags, nullptr)));
+  return parse_array(object, dtype);
 }
 
 bool overrides_numpy(nb::handle object) {

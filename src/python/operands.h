@@ -22,6 +22,9 @@ Number to_number(nb::handle python_number);
 /// The bool, int, float or complex with the value of the element at `bytes`.
 nb::object element_to_python(const std::byte* bytes, DType dtype);
 
+/// A scalar with the value of one of NumPy's, if plait has its type.
+std::optional<Array> from_numpy_scalar(nb::handle scalar);
+
 /// As `asarray`, sharing where it can. Numbers and sequences are parsed as `dtype`, but what
 /// already has a type keeps it. Throws NotNative for data that plait has no type for.
 Array to_array(nb::handle object, std::optional<DType> dtype = {});

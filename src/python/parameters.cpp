@@ -3,6 +3,8 @@
 #include <string_view>
 #include <utility>
 
+#include "array/tracing.h"
+
 namespace plait::python {
 namespace {
 
@@ -14,12 +16,6 @@ std::string_view to_text(std::string_view parameter, nb::handle object) {
   const char* text = PyUnicode_AsUTF8AndSize(object.ptr(), &size);
   if (text == nullptr) throw_python_error();
   return {text, static_cast<size_t>(size)};
-}
-
-bool is_sequence(nb::handle object) {
-  if (is_array(object)) return array_of(object).ndim() > 0;
-  if (PyArray_Check(object.ptr())) return PyArray_NDIM(as_numpy(object.ptr())) > 0;
-  return PySequence_Check(object.ptr()) != 0;
 }
 
 int64_t to_index(nb::handle object, PyObject* if_too_large) {
@@ -47,6 +43,12 @@ double to_double(nb::handle object) {
   const double value = PyFloat_AsDouble(object.ptr());
   if (value == -1 && PyErr_Occurred() != nullptr) throw_python_error();
   return value;
+}
+
+bool is_sequence(nb::handle object) {
+  if (is_array(object)) return array_of(object).ndim() > 0;
+  if (PyArray_Check(object.ptr())) return PyArray_NDIM(as_numpy(object.ptr())) > 0;
+  return PySequence_Check(object.ptr()) != 0;
 }
 
 Dims to_dims(nb::handle object) {
@@ -99,7 +101,7 @@ Number to_any_number(nb::handle object) {
   const Array array = to_array(object);
   if (array.ndim() != 0)
     throw ValueError("expected a number, not an array of shape ", array.shape());
-  return Number::load(array.data(), array.dtype());
+  return Number::load(concrete(array, "float()", Reading::number).data(), array.dtype());
 }
 
 nb::object to_tuple(const Dims& dims) {

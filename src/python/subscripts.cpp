@@ -2,24 +2,16 @@
 #include <array>
 #include <cstring>
 
+#include "array/advanced_indexing.h"
 #include "array/indexing.h"
 #include "array/write.h"
 #include "python/bindings.h"
-#include "python/fallback.h"
-#include "python/numpy_api.h"
 #include "python/operands.h"
 #include "python/scalar_shortcuts.h"
+#include "python/selectors.h"
 
 namespace plait::python {
 namespace {
-
-using Keys = std::span<PyObject* const>;
-
-/// What stood between the commas. It borrows `key`, the variable as well as the object.
-Keys split(PyObject* const& key) {
-  if (!PyTuple_Check(key)) return {&key, 1};
-  return {&PyTuple_GET_ITEM(key, 0), static_cast<size_t>(PyTuple_GET_SIZE(key))};
-}
 
 /// Where in the storage the element lies, if the keys are one integer in range for each axis.
 /// All other keys, and all errors, are for the engine's general indexing.
@@ -37,49 +29,6 @@ Keys split(PyObject* const& key) {
   return offset;
 }
 
-/// Whether a key that is not a slice, None or `...` selects by a mask or by arrays of positions.
-bool is_advanced(PyObject* key) {
-  if (is_array(key)) return array_of(key).ndim() > 0 || array_of(key).dtype() == DType::boolean;
-  if (PyArray_Check(key)) return PyArray_NDIM(as_numpy(key)) > 0 || PyArray_ISBOOL(as_numpy(key));
-  if (PyBool_Check(key) || PyArray_IsScalar(key, Bool)) return true;
-  return PyIndex_Check(key) == 0 && !PyArray_IsAnyScalar(key);
-}
-
-int64_t to_position(PyObject* key) {
-  const bool is_whole = is_array(key)        ? is_integer(array_of(key).dtype())
-                        : PyArray_Check(key) ? PyArray_ISINTEGER(as_numpy(key))
-                                             : PyIndex_Check(key) != 0;
-  if (!is_whole) {
-    throw IndexError("an index must be an integer, a slice, `...`, None, or an array of integers ",
-                     "or bools, not ", repr_of(key));
-  }
-  const Py_ssize_t position = PyNumber_AsSsize_t(key, PyExc_IndexError);
-  if (position == -1 && PyErr_Occurred() != nullptr) throw_python_error();
-  return position;
-}
-
-/// Returns false if the keys are not all basic.
-bool translate(Keys keys, IndexItems& items) {
-  for (PyObject* key : keys) {
-    if (PySlice_Check(key)) {
-      Py_ssize_t start = 0;
-      Py_ssize_t stop = 0;
-      Py_ssize_t step = 0;
-      checked(PySlice_Unpack(key, &start, &stop, &step));
-      items.push_back(IndexItem::slice(start, stop, step));
-    } else if (key == Py_None) {
-      items.push_back(IndexItem::new_axis());
-    } else if (key == Py_Ellipsis) {
-      items.push_back(IndexItem::ellipsis());
-    } else if (PyLong_CheckExact(key) || !is_advanced(key)) {
-      items.push_back(IndexItem::integer(to_position(key)));
-    } else {
-      return false;
-    }
-  }
-  return true;
-}
-
 nb::object get_basic(PyObject* self, std::span<const IndexItem> items) {
   return derived_from(self, new_array([&] { return index(array_of(self), items); }));
 }
@@ -87,15 +36,15 @@ nb::object get_basic(PyObject* self, std::span<const IndexItem> items) {
 PyObject* get_subscript(PyObject* self, PyObject* key) {
   return guarded([&] {
     const Array& array = array_of(self);
-    const Keys keys = split(key);
+    const Keys keys = split_key(key);
     if (const std::optional<int64_t> offset = element_offset(array, keys);
-        offset && array.is_computed()) {
+        offset && is_at_hand(array)) {
       const std::byte* element = array.storage().node()->data() + *offset;
       return new_array([&] { return Array::scalar(element, array.dtype()); });
     }
     IndexItems items;
-    return translate(keys, items) ? get_basic(self, items)
-                                  : call_numpy("operator", "getitem", {self, key});
+    if (to_basic_items(keys, items)) return get_basic(self, items);
+    return new_array([&] { return index(array, to_selectors(keys)); });
   });
 }
 
@@ -106,7 +55,7 @@ PyObject* get_subscript(PyObject* self, PyObject* key) {
     std::memcpy(bytes, &number, sizeof number);
   } else if (is_exact_array(value)) {
     const Array& source = array_of(value);
-    if (source.ndim() != 0 || source.dtype() != dtype || !source.is_computed()) return false;
+    if (source.ndim() != 0 || source.dtype() != dtype || !is_at_hand(source)) return false;
     copy_element(bytes, source.data(), dtype);
   } else if (is_python_number(value)) {
     to_number(value).store(bytes, dtype);
@@ -116,32 +65,25 @@ PyObject* get_subscript(PyObject* self, PyObject* key) {
   return true;
 }
 
-bool is_mask(PyObject* key) {
-  if (is_array(key)) return array_of(key).dtype() == DType::boolean;
-  return PyArray_Check(key) && PyArray_ISBOOL(as_numpy(key));
+/// Whether the index is one mask, and the value is the same for all that it selects.
+bool is_masked_fill(const Array& array, std::span<const Selector> selectors, Operand source) {
+  const Array* mask = selectors.size() == 1 ? std::get_if<Array>(selectors.data()) : nullptr;
+  if (mask == nullptr || mask->dtype() != DType::boolean) return false;
+  return !source.is_array() || source.array().ndim() <= std::max(0, array.ndim() - mask->ndim());
 }
 
-/// Returns false unless the key is a mask, and the value is the same for all that it selects.
-bool set_masked(const Array& array, Keys keys, PyObject* value) {
-  if (keys.size() != 1 || !is_mask(keys[0])) return false;
-  const Array mask = to_array(keys[0]);
-  const OperandArgument argument(value, array.dtype());
-  const Operand source = argument;
-  if (source.is_array() && source.array().ndim() > std::max(0, array.ndim() - mask.ndim())) {
-    return false;
-  }
-  assign_masked(array, mask, source);
-  return true;
-}
-
-void set_any(PyObject* self, PyObject* key, PyObject* value) {
-  const Array& array = array_of(self);
+void set_any(const Array& array, Keys keys, PyObject* value) {
   check_writable(array);
   IndexItems items;
-  if (translate(split(key), items)) {
-    assign_index(array, items, OperandArgument(value, array.dtype()));
-  } else if (!set_masked(array, split(key), value)) {
-    call_numpy("operator", "setitem", {self, key, value});
+  if (to_basic_items(keys, items)) {
+    return assign_index(array, items, OperandArgument(value, array.dtype()));
+  }
+  const std::vector<Selector> selectors = to_selectors(keys);
+  const OperandArgument source(value, array.dtype());
+  if (is_masked_fill(array, selectors, source)) {
+    assign_masked(array, std::get<Array>(selectors.front()), source);
+  } else {
+    assign_index(array, selectors, source);
   }
 }
 
@@ -149,12 +91,12 @@ int set_subscript(PyObject* self, PyObject* key, PyObject* value) {
   return guarded([&] {
     if (value == nullptr) throw ValueError("cannot delete an array's elements");
     const Array& array = array_of(self);
-    const std::optional<int64_t> offset = element_offset(array, split(key));
+    const std::optional<int64_t> offset = element_offset(array, split_key(key));
     std::array<std::byte, max_itemsize> element;
     if (offset && array.is_writable() && store_element(value, array.dtype(), element.data())) {
       assign_element(array, *offset, element.data());
     } else {
-      set_any(self, key, value);
+      set_any(array, split_key(key), value);
     }
     return 0;
   });

@@ -1,0 +1,27 @@
+#include "python/leaves.h"
+
+#include "python/dtypes.h"
+#include "python/operands.h"
+
+namespace plait::python {
+
+std::optional<Array> array_leaf(nb::handle leaf) {
+  if (is_array(leaf)) return array_of(leaf);
+  const bool is_numpy_array = PyArray_Check(leaf.ptr()) && !overrides_numpy(leaf);
+  if (is_numpy_array && matching_dtype(PyArray_DESCR(as_numpy(leaf.ptr())))) return to_array(leaf);
+  return PyArray_IsScalar(leaf.ptr(), Generic) ? from_numpy_scalar(leaf) : std::nullopt;
+}
+
+Array weak_scalar(nb::handle number) {
+  Array scalar = to_array(number);
+  scalar.set_scalar(true);
+  scalar.set_weak(true);
+  return scalar;
+}
+
+nb::object wrap_result(Array array) {
+  array.set_weak(false);
+  return wrap(std::move(array));
+}
+
+}  // namespace plait::python
