@@ -9,7 +9,7 @@ import typing as _typing
 
 import numpy as _numpy
 
-from plait import _core, _mirror, tree as tree, special as special
+from plait import _core, _mirror, nn as nn, optim as optim, tree as tree, special as special
 from plait._compositions import *
 from plait._files import (
     load as load,

@@ -11,6 +11,8 @@ import plait
 from harness import DTYPES, LARGE, outcome, raised, ramp, run_python, same_as_numpy
 
 OWN_NAMES = {
+    "nn",
+    "optim",
     "special",
     "eval",
     "explain",
