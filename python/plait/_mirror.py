@@ -10,9 +10,12 @@ from typing import Any
 
 import numpy
 
-from plait import _fallback
+from plait import _fallback, _windows
 
 _INDEX_HELPERS = ("mgrid", "ogrid", "r_", "c_")
+
+# What plait implements in submodules that are otherwise NumPy's.
+_NATIVE = {"lib.stride_tricks.sliding_window_view": _windows.sliding_window_view}
 
 # These hold types and no array functions, so NumPy's own serve.
 _SHARED_MODULES = ("plait.dtypes", "plait.exceptions", "plait.typing")
@@ -26,7 +29,9 @@ def adopt(namespace: dict[str, Any], source: ModuleType, name: str) -> Any:
     value = getattr(source, name)
     label = f"{module}.{name}".removeprefix("plait.")
 
-    if isinstance(value, ModuleType):
+    if label in _NATIVE:
+        value = _NATIVE[label]
+    elif isinstance(value, ModuleType):
         value = importlib.import_module(f"{module}.{name}")
     elif isinstance(value, type):
         value = _fallback.delegate_class(value) if _fallback.is_array_source(value) else value
@@ -57,7 +62,7 @@ def _numpy_module(name: str) -> ModuleType | None:
 
 
 class _Importer:
-    """Finds and loads `plait.linalg` and its kin."""
+    """Finds and loads `plait.random` and its kin."""
 
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None

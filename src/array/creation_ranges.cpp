@@ -10,6 +10,7 @@
 #include "array/creation.h"
 #include "array/deferral.h"
 #include "array/elementwise.h"
+#include "array/tracing.h"
 #include "base/error.h"
 
 namespace plait {
@@ -23,7 +24,8 @@ void check_bound(std::string_view op, Operand bound) {
 
 Number number_of(Operand bound) {
   if (!bound.is_array()) return bound.number();
-  return Number::load(bound.array().data(), bound.array().dtype());
+  const Array value = concrete(bound.array(), "arange", Reading::number);
+  return Number::load(value.data(), value.dtype());
 }
 
 bool is_zero(const Number& number) { return number.complex() == 0.0; }
@@ -169,8 +171,9 @@ Array bound_as(Operand bound, DType dtype) {
   return bound.is_array() ? cast(bound.array(), dtype) : bound.number().to_array(dtype);
 }
 
-/// For 0-d arrays of one type.
+/// For 0-d arrays of one type. The bits of traced ones are not known.
 bool same_bits(const Array& a, const Array& b) {
+  if (a.is_traced() || b.is_traced()) return false;
   const Array snapshot = Array::scalar(a.data(), a.dtype());
   return std::memcmp(snapshot.data(), b.data(), itemsize(a.dtype())) == 0;
 }
@@ -205,7 +208,7 @@ Linspace linspace(Operand start, Operand stop, int64_t count, bool endpoint,
   step.set_scalar(true);
 
   // A step that underflows to zero would lose the whole distance, so then the positions are scaled.
-  const bool underflows = is_zero(number_of(step));
+  const bool underflows = !step.is_traced() && is_zero(number_of(step));
   const auto samples_at = [&](const Array& places) {
     Array values = astype(places, working);
     if (underflows) values = apply<"divide">({values, Number(intervals)});

@@ -4,6 +4,8 @@
 #include <array>
 #include <cstring>
 
+#include "array/elementwise.h"
+#include "array/tracing.h"
 #include "array/views.h"
 #include "array/write.h"
 #include "base/error.h"
@@ -63,7 +65,47 @@ void add_slice(Layout& result, const IndexItem& slice, int64_t extent, int64_t s
   result.add_axis(count, stride * slice.step);
 }
 
-/// The number of axes that `items` leaves whole, at its ellipsis or else at its end.
+void assign_at(const Array& array, int64_t offset, Operand source) {
+  const DType dtype = array.dtype();
+  alignas(max_itemsize) std::array<std::byte, max_itemsize> element;
+  if (!source.is_array()) {
+    source.number().store(element.data(), dtype);
+    return assign_element(array, offset, element.data());
+  }
+  const Array& value = source.array();
+  // An array of one element has a truth value, but no longer passes for any other number.
+  if (value.ndim() > 0 && !(dtype == DType::boolean && value.size() == 1)) {
+    throw ValueError("setting an array element with a sequence of shape ", value.shape());
+  }
+  if (value.dtype() != dtype || value.is_traced()) {
+    return assign(array.view({{}, {}, offset}), source);
+  }
+
+  // The write may move the source's memory, so it can't read from there.
+  std::memcpy(element.data(), value.data(), itemsize(dtype));
+  assign_element(array, offset, element.data());
+}
+
+/// Whether NumPy checks the range of `source`, as it does a Python number's, instead of casting it.
+bool is_range_checked(Operand source, DType dtype) {
+  if (kind_of(dtype) != Kind::signed_integer || !source.is_array()) return false;
+  const Array& value = source.array();
+  return value.is_scalar() && !is_complex(value.dtype()) && !can_cast(value.dtype(), dtype) &&
+         !is_abstract(value);
+}
+
+/// Raises unless `source` broadcasts to what one element of the mask selects.
+void check_uniform(const Array& array, const Array& mask, const Array& source) {
+  Dims selected(std::span(array.shape()).subspan(mask.ndim()));
+  while (selected.size() < source.ndim()) selected.insert(0, 1);
+  if (!broadcasts_to(source.shape(), selected)) {
+    throw ValueError("could not broadcast input array from shape ", source.shape(), " into shape ",
+                     selected, ", which each element of the mask selects");
+  }
+}
+
+}  // namespace
+
 int count_whole_axes(int ndim, Items items) {
   int indexed = 0;
   int ellipses = 0;
@@ -106,70 +148,39 @@ Layout select(const Layout& layout, Items items) {
   return result;
 }
 
-void assign_at(const Array& array, int64_t offset, Operand source) {
-  const DType dtype = array.dtype();
-  alignas(max_itemsize) std::array<std::byte, max_itemsize> element;
-  if (!source.is_array()) {
-    source.number().store(element.data(), dtype);
-    return assign_element(array, offset, element.data());
-  }
-  const Array& value = source.array();
-  // An array of one element has a truth value, but no longer passes for any other number.
-  if (value.ndim() > 0 && !(dtype == DType::boolean && value.size() == 1)) {
-    throw ValueError("setting an array element with a sequence of shape ", value.shape());
-  }
-  if (value.dtype() != dtype) return assign(array.view({{}, {}, offset}), source);
-
-  // The write may move the source's memory, so it can't read from there.
-  std::memcpy(element.data(), value.data(), itemsize(dtype));
-  assign_element(array, offset, element.data());
-}
-
-/// Whether NumPy checks the range of `source`, as it does a Python number's, instead of casting it.
-bool is_range_checked(Operand source, DType dtype) {
-  if (kind_of(dtype) != Kind::signed_integer || !source.is_array()) return false;
-  const Array& value = source.array();
-  return value.is_scalar() && !is_complex(value.dtype()) && !can_cast(value.dtype(), dtype);
-}
-
-void check_mask(const Array& array, const Array& mask) {
+void check_mask(const Array& array, const Array& mask, int first_axis) {
   if (mask.dtype() != DType::boolean) {
     throw IndexError("a mask must be boolean, found ", mask.dtype());
   }
-  if (mask.ndim() > array.ndim()) too_many_indices(array.ndim(), mask.ndim());
-  for (int axis = 0; axis < mask.ndim(); ++axis) {
+  if (first_axis + mask.ndim() > array.ndim()) {
+    too_many_indices(array.ndim(), first_axis + mask.ndim());
+  }
+  for (int axis = first_axis; axis < first_axis + mask.ndim(); ++axis) {
+    const int64_t extent = mask.shape()[axis - first_axis];
     // NumPy lets an empty axis of a mask stand for any other.
-    if (mask.shape()[axis] == array.shape()[axis] || mask.shape()[axis] == 0) continue;
+    if (extent == array.shape()[axis] || extent == 0) continue;
     throw IndexError("boolean index did not match indexed array along axis ", axis,
                      "; size of axis is ", array.shape()[axis],
-                     " but size of corresponding boolean axis is ", mask.shape()[axis]);
+                     " but size of corresponding boolean axis is ", extent);
   }
 }
-
-/// Raises unless `source` broadcasts to what one element of the mask selects.
-void check_uniform(const Array& array, const Array& mask, const Array& source) {
-  Dims selected(std::span(array.shape()).subspan(mask.ndim()));
-  while (selected.size() < source.ndim()) selected.insert(0, 1);
-  if (!broadcasts_to(source.shape(), selected)) {
-    throw ValueError("could not broadcast input array from shape ", source.shape(), " into shape ",
-                     selected, ", which each element of the mask selects");
-  }
-}
-
-}  // namespace
 
 Array index(const Array& array, Items items) {
   if (!selects_element(array, items)) {
     return view_of(array, select(array.layout(), items), array.dtype());
   }
   const int64_t distance = distance_to_element(array.layout(), items);
-  return Array::scalar(array.data() + distance, array.dtype());
+  if (!array.is_traced()) return Array::scalar(array.data() + distance, array.dtype());
+  Array element = copy(array.view({{}, {}, array.layout().offset + distance}));
+  element.set_scalar(true);
+  return element;
 }
 
 void assign_index(const Array& array, Items items, Operand source) {
   check_writable(array);
   if (is_range_checked(source, array.dtype())) {
-    return assign_index(array, items, Number::load(source.array().data(), source.array().dtype()));
+    const Array value = concrete(source.array(), "assignment to integers", Reading::decision);
+    return assign_index(array, items, Number::load(value.data(), value.dtype()));
   }
   if (!selects_element(array, items)) {
     return assign(array.view(select(array.layout(), items)), source);
@@ -179,7 +190,7 @@ void assign_index(const Array& array, Items items, Operand source) {
 
 void assign_masked(const Array& array, const Array& mask, Operand source) {
   check_writable(array);
-  check_mask(array, mask);
+  check_mask(array, mask, 0);
   if (source.is_array()) check_uniform(array, mask, source.array());
   if (mask.size() == 0) return;
   Layout aligned = mask.layout();

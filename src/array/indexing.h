@@ -37,6 +37,15 @@ struct IndexItem {
 
 using IndexItems = SmallVector<IndexItem, 8>;
 
+/// The number of axes that `items` leaves whole, at its ellipsis or else at its end.
+int count_whole_axes(int ndim, std::span<const IndexItem> items);
+
+/// Where the elements that `items` selects lie.
+Layout select(const Layout& layout, std::span<const IndexItem> items);
+
+/// Raises IndexError unless `mask` fits the array's axes from `first_axis` on.
+void check_mask(const Array& array, const Array& mask, int first_axis);
+
 /// `array[items]`: a view, or a scalar if integers alone select one element.
 Array index(const Array& array, std::span<const IndexItem> items);
 

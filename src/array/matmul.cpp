@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "array/creation.h"
-#include "array/deferral.h"
 #include "array/elementwise.h"
+#include "array/primitive.h"
 #include "array/profile.h"
 #include "array/write.h"
 #include "backend/cpu/matmul.h"
@@ -124,33 +124,25 @@ Array multiply_now(const Array& a, const Array& b, Stacks& stacks) {
     a.data();
     b.data();
   }
-  const double start = Profile::is_active() ? Profile::now() : 0;
   Array result = Array::allocated(std::move(stacks.visible), a.dtype());
   cpu::matmul(a.dtype(), {result.data(), stacks.result}, {a.data() - stacks.a.offset, stacks.a},
               {b.data() - stacks.b.offset, stacks.b});
-  if (Profile::is_active()) [[unlikely]] {
-    Profile::record({.name = "matmul",
-                     .shape = result.shape(),
-                     .bytes_read = (a.size() + b.size()) * itemsize(a.dtype()),
-                     .bytes_written = result.size() * itemsize(a.dtype()),
-                     .start = start});
-  }
   return result;
 }
 
-Array multiply_later(const Array& a, const Array& b, Stacks& stacks) {
+Array multiply_as_primitive(const Array& a, const Array& b, Stacks& stacks) {
   const DType dtype = a.dtype();
   check_allocation(stacks.visible.shape, dtype);
   if (stacks.visible.size() == 0) return Array::allocated(std::move(stacks.visible), dtype);
-  std::array inputs{Value{a.storage().node(), std::move(stacks.a), dtype},
-                    Value{b.storage().node(), std::move(stacks.b), dtype}};
-  Value product = defer(op<"matmul">(), dtype, std::move(stacks.result), inputs);
-  product.layout = std::move(stacks.visible);
-  return finish_statement(std::move(product), a.storage().is_shared() || b.storage().is_shared());
+  const std::array inputs{a.view(std::move(stacks.a)), b.view(std::move(stacks.b))};
+  return primitive(op<"matmul">(), inputs, dtype, std::move(stacks.result))
+      .view(std::move(stacks.visible));
 }
 
 Array multiply(const Array& a, const Array& b, Stacks& stacks) {
-  Array result = is_small(stacks) ? multiply_now(a, b, stacks) : multiply_later(a, b, stacks);
+  const bool is_watched = a.is_traced() || b.is_traced() || Profile::is_active();
+  Array result = !is_watched && is_small(stacks) ? multiply_now(a, b, stacks)
+                                                 : multiply_as_primitive(a, b, stacks);
   result.set_scalar(result.ndim() == 0);
   return result;
 }

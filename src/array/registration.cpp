@@ -4,9 +4,15 @@
 
 #include "array/creation.h"
 #include "array/elementwise.h"
+#include "array/joining.h"
 #include "array/matmul.h"
+#include "array/nonzero.h"
 #include "array/reduction.h"
 #include "array/rounding.h"
+#include "array/scan.h"
+#include "array/selection.h"
+#include "array/taking.h"
+#include "array/triangles.h"
 #include "array/views.h"
 #include "array/write.h"
 #include "ffi/registry.h"
@@ -46,6 +52,8 @@ namespace {
 
 using In = const OwnedOperand&;
 using MaybeDims = const std::optional<Dims>&;
+using MaybeAxis = std::optional<int64_t>;
+using Arrays = const std::vector<Array>&;
 using MaybeDType = std::optional<DType>;
 
 template <class Callable>
@@ -155,9 +163,56 @@ void add_views() {
   add("expand_dims", expand_dims);
   add("broadcast_to", broadcast_to);
   add("flip", flip);
+  add("sliding_window_view", sliding_window_view);
   add("real", real);
   add("imag", imag);
   add("view", reinterpret);
+}
+
+void add_scans() {
+  add("cumsum", [](const Array& x, MaybeAxis axis) { return cumulative_sum(x, {axis}); });
+  add("cumprod", [](const Array& x, MaybeAxis axis) { return cumulative_prod(x, {axis}); });
+}
+
+/// The primitives trust their operands, which a caller by name might have got wrong.
+void add_scatter(std::string_view name, decltype(scatter)* update) {
+  add(name,
+      [name, update](const Array& x, const Array& indices, const Array& values, int64_t axis) {
+        const int along = normalize_axis(name, axis, x.ndim());
+        Dims shape = x.shape();
+        if (indices.ndim() == x.ndim()) shape[along] = indices.shape()[along];
+        if (indices.shape() != shape) {
+          throw ValueError(name, ": indices of shape ", indices.shape(), " don't fit shape ",
+                           x.shape(), " along axis ", along);
+        }
+        return update(x, check_positions(indices, x.shape()[along], along),
+                      broadcast_to(astype(values, x.dtype()), shape), along);
+      });
+}
+
+void add_selections() {
+  add("gather", take_along_axis);
+  add_scatter("scatter", scatter);
+  add_scatter("scatter_add", scatter_add);
+  add("check_positions", check_positions);
+  add("take_along_axis", take_along_axis);
+  add("take",
+      [](const Array& x, const Array& indices, MaybeAxis axis) { return take(x, indices, axis); });
+  add("nonzero", [](const Array& x) { return nonzero(x); });
+  add("flatnonzero", [](const Array& x) { return flatnonzero(x); });
+  add("tril", [](const Array& x, std::optional<int64_t> k) { return tril(x, k.value_or(0)); });
+  add("triu", [](const Array& x, std::optional<int64_t> k) { return triu(x, k.value_or(0)); });
+}
+
+void add_joins() {
+  add("concatenate",
+      [](Arrays pieces, MaybeAxis axis) { return concatenate(pieces, axis.value_or(0)); });
+  add("stack", [](Arrays pieces, MaybeAxis axis) { return stack(pieces, axis.value_or(0)); });
+  add("hstack", [](Arrays pieces) { return hstack(pieces); });
+  add("vstack", [](Arrays pieces) { return vstack(pieces); });
+  add("split", split);
+  add("array_split", array_split);
+  add("unstack", unstack);
 }
 
 [[maybe_unused]] const bool registered = [] {
@@ -166,6 +221,9 @@ void add_views() {
   add_products();
   add_creation_functions();
   add_views();
+  add_scans();
+  add_selections();
+  add_joins();
   add_remaining_elementwise();
   return true;
 }();

@@ -5,6 +5,7 @@
 
 #include "array/creation.h"
 #include "array/elementwise.h"
+#include "array/indexing.h"
 #include "base/error.h"
 
 namespace plait {
@@ -262,7 +263,7 @@ Array broadcast_to(const Array& array, const Dims& shape) {
 Array flip(const Array& array, const std::optional<Dims>& axes) {
   const int ndim = array.ndim();
   const AxisMask chosen = axes ? normalize_axes("flip", *axes, ndim) : all_axes(ndim);
-  if (ndim == 0) return Array::scalar(array.data(), array.dtype());
+  if (ndim == 0) return index(array, IndexItems());
   Layout layout = array.layout();
   if (layout.size() == 0) return array;
   for (int axis = 0; axis < ndim; ++axis) {

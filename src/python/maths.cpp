@@ -4,17 +4,18 @@
 #include "array/rounding.h"
 #include "python/bindings.h"
 #include "python/definitions.h"
+#include "python/selection.h"
 
 namespace plait::python {
 namespace {
 
-Array choose(nb::handle condition, nb::handle yes, nb::handle no) {
-  if (yes.is(Py_Ellipsis)) throw NotNative("where() with one argument");
+nb::object choose(nb::handle condition, nb::handle yes, nb::handle no) {
+  if (yes.is(Py_Ellipsis)) return nonzero_tuple(ArrayArgument(condition));
   if (no.is(Py_Ellipsis)) throw ValueError("where() needs both x and y, or neither");
   Array result =
       apply<"where">({OperandArgument(condition), OperandArgument(yes), OperandArgument(no)});
   result.set_scalar(false);
-  return result;
+  return wrap(std::move(result));
 }
 
 /// A Python int past the end of an integer type's range, in the direction `sign`, bounds nothing.

@@ -21,6 +21,9 @@ inline bool to_bool(nb::handle object) {
   return !object.is(Py_False) && checked(PyObject_IsTrue(object.ptr())) != 0;
 }
 
+/// Unlike Python, it does not count a 0-d array.
+bool is_sequence(nb::handle object);
+
 /// An int, or a sequence of them.
 Dims to_dims(nb::handle object);
 Order to_order(nb::handle object);

@@ -10,6 +10,7 @@
 #include "array/reduction.h"
 #include "python/bindings.h"
 #include "python/definitions.h"
+#include "python/selection.h"
 
 namespace plait::python {
 namespace {
@@ -85,7 +86,7 @@ Array reduce(const Op& op, const Array& array, const ReduceOptions& options) {
   throw NotNative("plait has no such reduction by ", op.name);
 }
 
-/// Other methods, such as `outer` and `at`, run in NumPy, and other attributes are NumPy's.
+/// Other methods, such as `outer`, run in NumPy, and other attributes are NumPy's.
 PyObject* get_attribute(PyObject* self, PyObject* name) {
   PyObject* found = PyObject_GenericGetAttr(self, name);
   if (found != nullptr || PyErr_ExceptionMatches(PyExc_AttributeError) == 0 ||
@@ -152,6 +153,11 @@ void make_ufunc_type() {
                                               keepdims, initial, where.get()};
                   return out.result_of([&] { return reduce(*ufunc_of(self).op, array, options); });
                 });
+  define_method(ufunc_type, "at(self, a, indices, b=None, /)",
+                "Applies this operation in place at each index, as often as that is given.",
+                [](nb::handle self, nb::handle target, nb::handle key, nb::handle values) {
+                  apply_at(*ufunc_of(self).op, target, key, values);
+                });
 }
 
 nb::object make_ufunc(const Op& op) {
@@ -176,8 +182,8 @@ PyObject* run_numpy_ufunc(PyObject* /*self*/, PyObject* const* arguments, Py_ssi
     const Call call{arguments + 2, count - 2, keywords};
     if (const nb::handle ours = PyDict_GetItem(counterparts, ufunc.ptr())) {
       if (method == "__call__") return forward(ours, call);
-      if (method == "reduce" && Py_IS_TYPE(ours.ptr(), ufunc_type)) {
-        return forward(ours.attr("reduce"), call);
+      if ((method == "reduce" || method == "at") && Py_IS_TYPE(ours.ptr(), ufunc_type)) {
+        return forward(ours.attr(arguments[1]), call);
       }
     }
     const nb::str name(ufunc.attr("__name__"));

@@ -49,7 +49,8 @@ void run_opaque(const Op& operation, AxisMask axes, Elements result,
 double estimate_microseconds(const Op& operation, Elements result,
                              std::span<const Elements> inputs) {
   const double values = operation.updates_first_input ? size_of(inputs.back()) : 0;
-  const double moving = (size_of(result) + values) * microseconds_per_element;
+  const bool is_in_place = values > 0 && result.base != nullptr && result.base == inputs[0].base;
+  const double moving = ((is_in_place ? 0 : size_of(result)) + values) * microseconds_per_element;
   if (&operation != &op<"matmul">()) return moving;
 
   // A thin product spends its time on reading its operands.

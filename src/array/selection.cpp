@@ -1,0 +1,112 @@
+#include "array/selection.h"
+
+#include <array>
+
+#include "array/elementwise.h"
+#include "array/evaluate.h"
+#include "array/launch.h"
+#include "array/primitive.h"
+#include "array/profile.h"
+#include "array/readers.h"
+#include "backend/cpu/opaque.h"
+#include "base/error.h"
+#include "base/host.h"
+
+namespace plait {
+namespace {
+
+Array update(const Op& operation, const Array& array, const Array& positions, const Array& values,
+             int axis) {
+  // Keeping the layout of a packed array lets the result take over its memory.
+  const std::array<const Layout*, 1> like{&array.layout()};
+  Layout layout = packed_layout(array.shape(), itemsize(array.dtype()), agreed_order(like));
+  return primitive(operation, {array, positions, values}, array.dtype(), std::move(layout),
+                   axis_bit(axis));
+}
+
+Array spread(int64_t number, const Dims& shape) {
+  return Number(number).to_array(DType::int64).view({shape, Dims(shape.size())});
+}
+
+/// Takes one step towards writing a computed array's memory, and says whether that can now begin.
+/// A step may let other threads in, so nothing that was checked before it still holds.
+bool clear_the_way(const Array& target) {
+  Storage& storage = target.storage();
+  if (storage.is_ready_to_write()) return true;
+  if (storage.is_being_written()) {
+    wait_until([&] { return !storage.is_being_written(); });
+    return false;
+  }
+  const Readers readers =
+      find_readers(storage, {storage.node()->data(), target.layout(), itemsize(target.dtype())});
+  if (readers.empty()) return true;
+  if (readers.immovable || readers.bytes > storage.node()->bytes()) {
+    relocate(storage);
+  } else {
+    evaluate(readers.nodes);
+  }
+  return false;
+}
+
+cpu::Elements elements_of(const Value& value) {
+  return {value.node->data(), value.layout, value.dtype};
+}
+
+}  // namespace
+
+Array gather(const Array& array, const Array& positions, int axis) {
+  return primitive(op<"gather">(), {array, positions}, array.dtype(),
+                   c_layout(positions.shape(), itemsize(array.dtype())), axis_bit(axis));
+}
+
+Array scatter(const Array& array, const Array& positions, const Array& values, int axis) {
+  return update(op<"scatter">(), array, positions, values, axis);
+}
+
+Array scatter_add(const Array& array, const Array& positions, const Array& values, int axis) {
+  return update(op<"scatter_add">(), array, positions, values, axis);
+}
+
+void scatter_in_place(const Op& operation, const Array& target, const Array& positions,
+                      const Array& values, int axis) {
+  const auto are_computed = [&] {
+    return values.is_computed() && positions.is_computed() && target.is_computed();
+  };
+  do {
+    while (!are_computed()) evaluate(std::array{values, positions, target});
+  } while (!clear_the_way(target));
+
+  // These references tell other threads that the inputs are being read.
+  const std::array held{positions.value(), values.value()};
+  const cpu::Elements result{target.storage().node()->data(), target.layout(), target.dtype()};
+  const std::array inputs{result, elements_of(held[0]), elements_of(held[1])};
+  const double start = Profile::is_active() ? Profile::now() : 0;
+  {
+    const WriteInFlight in_flight(target.storage());
+    run_detached(cpu::estimate_microseconds(operation, result, inputs),
+                 [&] { cpu::run_opaque(operation, axis_bit(axis), result, inputs); });
+  }
+  if (start == 0) return;
+  const int64_t bytes = values.size() * itemsize(values.dtype());
+  Profile::record({.name = std::string(operation.name),
+                   .shape = values.shape(),
+                   .bytes_read = bytes + distinct_size(positions.layout()) * itemsize(DType::int64),
+                   .bytes_written = bytes,
+                   .start = start});
+}
+
+Array check_positions(const Array& indices, int64_t extent, int axis) {
+  constexpr DType dtype = DType::int64;
+  if (is_inexact(indices.dtype())) {
+    throw IndexError("arrays used as indices must be of integer type, not ", indices.dtype());
+  }
+  const Dims& shape = indices.shape();
+  const Array wide = indices.dtype() == dtype ? indices : astype(indices, dtype);
+  Array result =
+      primitive(op<"check_positions">(), {wide, spread(extent, shape), spread(axis, shape)}, dtype,
+                c_layout(shape, itemsize(dtype)));
+  if (!result.is_computed()) evaluate({&result, 1});
+  return result;
+}
+
+}  // namespace plait
