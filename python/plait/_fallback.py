@@ -11,8 +11,7 @@ from typing import Any
 
 import numpy
 
-from plait import _core, _profile
-from plait._trees import map_leaves
+from plait import _core, _profile, tree
 
 _POLICIES = ("allow", "warn", "error")
 _TYPE_CODES = "?bBhHiIlLqQefdFD"
@@ -93,8 +92,8 @@ def _run(
         return originals[id(value)] if came_back else from_numpy(value)
 
     # These keep the converted arguments alive, and so their ids distinct, until the end.
-    args, kwargs = map_leaves(convert, (tuple(args), dict(kwargs)))
-    return map_leaves(restore, function(*args, **kwargs))
+    args, kwargs = tree.map(convert, (tuple(args), dict(kwargs)))
+    return tree.map(restore, function(*args, **kwargs))
 
 
 def call(

@@ -1,7 +1,7 @@
 """Finishing pending work, and looking at it."""
 
 from plait import _core
-from plait._trees import leaves
+from plait.tree import leaves
 
 
 def _arrays_in(trees: object) -> list[_core.ndarray]:

@@ -27,12 +27,14 @@ struct ParkIfUnwound {
   park.armed = false;
 }
 
-bool is_in_package(PyFrameObject* frame) {
+/// The user's line is the one that called plait or NumPy.
+bool is_in_library(PyFrameObject* frame) {
   const nb::object globals = checked(PyFrame_GetGlobals(frame));
   PyObject* module = PyDict_GetItemString(globals.ptr(), "__name__");
   if (module == nullptr || !PyUnicode_Check(module)) return false;
   const std::string_view name = nb::borrow<nb::str>(module).c_str();
-  return name == "plait" || name.starts_with("plait.");
+  const std::string_view package = name.substr(0, name.find('.'));
+  return package == "plait" || package == "numpy";
 }
 
 std::string source_line() {
@@ -40,7 +42,7 @@ std::string source_line() {
   nb::object holder = nb::borrow(reinterpret_cast<PyObject*>(PyEval_GetFrame()));
   while (holder.is_valid()) {
     auto* frame = reinterpret_cast<PyFrameObject*>(holder.ptr());
-    if (!is_in_package(frame)) {
+    if (!is_in_library(frame)) {
       // A file's name may hold bytes that are not text.
       const nb::object file = holder.attr("f_code").attr("co_filename");
       const nb::object text =

@@ -65,8 +65,14 @@ void check_request(const Array& array, int flags) {
   if (!array.is_writable() && asks_for(flags, PyBUF_WRITABLE)) refuse("writeable");
 }
 
-std::unique_ptr<Export> export_array(const Array& given) {
-  const Array array = concrete(given, "memoryview()", Reading::number);
+/// A traced array lends a copy, to which a write would be lost.
+Array exportable(const Array& array) {
+  Array result = concrete(array, "memoryview()", Reading::number);
+  if (array.is_traced()) result.set_writable(false);
+  return result;
+}
+
+std::unique_ptr<Export> export_array(const Array& array) {
   try {
     // Nothing may alias a scalar.
     return std::make_unique<Export>(array.is_scalar() ? copy(array) : array);
@@ -83,8 +89,9 @@ Py_ssize_t* lend(const Dims& dims) {
 int get_buffer(PyObject* self, Py_buffer* view, int flags) {
   view->obj = nullptr;
   return guarded([&] {
-    check_request(array_of(self), flags);
-    std::unique_ptr<Export> exported = export_array(array_of(self));
+    const Array lent = exportable(array_of(self));
+    check_request(lent, flags);
+    std::unique_ptr<Export> exported = export_array(lent);
     const Array& array = exported->array();
     const char* format = formats[index_of(array.dtype())];
     view->buf = exported->data();

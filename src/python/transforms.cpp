@@ -77,6 +77,15 @@ nb::list call_mapped(nb::handle function, nb::handle leaves) {
   return wrap_all(vmap(run, to_arrays(leaves)), wrap_result);
 }
 
+/// A traced array gives a copy, to which a write would be lost.
+nb::object concrete_object(nb::handle object, std::string_view call, Reading reading) {
+  const Array array = to_array(object);
+  if (!array.is_traced()) return nb::borrow(object);
+  Array result = concrete(array, call, reading);
+  result.set_writable(false);
+  return wrap(std::move(result));
+}
+
 void define_linearization(nb::module_& module) {
   nb::class_<Linearization>(module, "Linearization", "A function's linear map at one point.")
       .def("__init__",
@@ -125,9 +134,7 @@ void define_transforms(nb::module_& module) {
   module.def("stop_gradient", [](nb::handle leaf) { return wrap(stop_gradient(to_array(leaf))); });
   module.def("is_tracing_for_jit", is_tracing_for_jit);
   module.def("concrete", [](nb::handle array, std::string_view call, bool is_decision) {
-    if (!to_array(array).is_traced()) return nb::borrow(array);
-    const Reading reading = is_decision ? Reading::decision : Reading::number;
-    return wrap(concrete(to_array(array), call, reading));
+    return concrete_object(array, call, is_decision ? Reading::decision : Reading::number);
   });
 }
 

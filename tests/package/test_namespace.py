@@ -22,6 +22,8 @@ OWN_NAMES = {
     "get_num_threads",
 }
 OWN_NAMES |= {"load_safetensors", "save_safetensors"}
+OWN_NAMES |= {"grad", "value_and_grad", "vjp", "jvp", "jacobian", "hessian", "custom_vjp"}
+OWN_NAMES |= {"stop_gradient", "vmap", "jit", "tree"}
 
 
 def test_public_names_are_numpys_and_our_few():

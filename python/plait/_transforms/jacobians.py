@@ -30,7 +30,7 @@ def _responses(
         _core.eye(total, source.size, -start, source.dtype).reshape(total, *source.shape)
         for source, start in _with_offsets(sources)
     ]
-    results = _core.vmap(linear_map, units)
+    results = _core.vmap(lambda unit: (linear_map(unit), ()), units)
     return [
         [r[start : start + source.size].reshape(source.shape + r.shape[1:]) for r in results]
         for source, start in _with_offsets(sources)
