@@ -9,7 +9,7 @@ import typing as _typing
 
 import numpy as _numpy
 
-from plait import _core, _mirror, nn as nn, optim as optim, tree as tree, special as special
+from plait import _core, _mirror, nn as nn, optim as optim, special as special, tree as tree
 from plait._compositions import *
 from plait._files import (
     load as load,
@@ -19,8 +19,8 @@ from plait._files import (
 from plait._numpy_names import *
 from plait._profile import profile as profile
 from plait._running import eval as eval, explain as explain, synchronize as synchronize
-from plait._windows import pad as pad
 from plait._transforms import *
+from plait._windows import pad as pad
 
 __version__ = "0.1.0"
 

@@ -19,7 +19,7 @@ class Substitution {
   nb::object apply_to(nb::object object) {
     if (is_array(object)) return substitute(std::move(object));
     PyObject* pointer = object.ptr();
-    if (!PyList_CheckExact(pointer) && !PyTuple_CheckExact(pointer)) return object;
+    if (!PyList_Check(pointer) && !PyTuple_Check(pointer)) return object;
     if (path_.size() == max_ndim) {
       throw ValueError("sequences are nested more than ", max_ndim, " deep");
     }

@@ -258,6 +258,17 @@ def test_decisions_and_printing_leave_the_gradient_unchanged():
     assert_same(grad(f)(X), 2 * X)
 
 
+@pytest.mark.parametrize("lend", [numpy.asarray, plait.ndarray.__array__])
+def test_a_traced_integer_array_is_lent_read_only_since_a_write_would_be_lost(lend):
+    def f(x):
+        lent = lend(x.view("int64"))
+        assert lent.tolist() == X.view("int64").tolist()
+        assert not lent.flags.writeable
+        return x.sum()
+
+    assert_same(grad(f)(X), numpy.ones(3))
+
+
 def test_arithmetic_on_single_elements_is_differentiated():
     def f(x):
         y = plait.zeros(3)
@@ -277,7 +288,7 @@ def test_numpys_ufuncs_operators_and_reductions_stay_differentiable():
 @pytest.mark.parametrize("make", [plait.array, plait.asarray, plait.positive])
 def test_a_nested_list_of_differentiated_values_is_differentiated(make):
     def f(x):
-        return make([[x[0] * x[1], 1], x[1:], (numpy.int8(3), x[2])])
+        return make([[x[0] * x[1], 1], x[1:], Layer(numpy.int8(3), x[2])])
 
     wanted = [[[-1.5, 0.5, 0], [0, 0, 0]], [[0, 1, 0], [0, 0, 1]], [[0, 0, 0], [0, 0, 1]]]
     assert_same(vjp(f, X)[0], numpy.array([[-0.75, 1], [-1.5, 2], [3, 2]]))
@@ -303,7 +314,7 @@ def test_a_differentiated_value_cannot_be_written_to_a_captured_or_shared_array(
     with pytest.raises((TypeError, ValueError), match="captured"):
         grad(lambda x: write(captured, x))(X)
     foreign = numpy.zeros(3)
-    with pytest.raises((TypeError, ValueError), match="shared|captured"):
+    with pytest.raises((TypeError, ValueError), match=r"shared|captured"):
         grad(lambda x: write(plait.asarray(foreign), x))(X)
     assert not captured.any() and not foreign.any()
 

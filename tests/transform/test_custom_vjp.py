@@ -1,4 +1,4 @@
-"""Derivatives that the user supplies. Most here are wrong on purpose, to show that they are used."""
+"""Derivatives that the user supplies. Most are wrong on purpose, to show that they are used."""
 
 import gc
 import weakref

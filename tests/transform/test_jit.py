@@ -69,14 +69,14 @@ def test_shape_type_layout_and_tree_each_join_the_key():
 
 def test_other_arguments_join_the_key_by_type_and_value():
     cases = [1, True, 2, 10**30, "1", 1j, numpy.float32, None]
-    f = counted(lambda value: repr(value))
+    f = counted(repr)
     assert [f(case) for case in cases * 2] == [repr(case) for case in cases * 2]
     assert f(int("1" + "0" * 30)) == repr(10**30) and len(f.traces) == len(cases)
 
 
 def test_static_values_that_python_holds_equal_are_told_apart():
     cases = "0.0, -0.0, 0, False, (1,), (1.0,), float('nan')"
-    f = counted(lambda value: repr(value), static_argnums=0)
+    f = counted(repr, static_argnums=0)
     for _ in range(2):
         assert [f(case) for case in eval(cases)] == [repr(case) for case in eval(cases)]
     assert len(f.traces) == 7
@@ -339,6 +339,23 @@ def test_the_cache_keeps_no_argument_alive():
     plait.eval(double(x), double(x))
     del x
     assert watched() is None
+
+
+def test_a_jitted_function_may_call_itself():
+    @jit
+    def doubled(x, times):
+        return x if times == 0 else doubled(2 * x, times - 1)
+
+    assert_same([doubled(X, 3), doubled(-X, 3), doubled(X, 2)], [8 * X, -8 * X, 4 * X])
+
+
+def test_an_index_is_an_input_and_is_checked_on_every_call():
+    table = plait.array(X)
+    f = counted(lambda i: table[i])
+    assert [f(numpy.int64(i)) for i in (0, -1)] == [0.5, 2]
+    with pytest.raises(IndexError, match="7"):
+        f(numpy.int64(7))
+    assert f(numpy.int64(1)) == -1.5 and len(f.traces) == 1
 
 
 def test_a_key_whose_comparison_empties_the_cache_is_harmless():

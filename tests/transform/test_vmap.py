@@ -97,9 +97,9 @@ def test_an_array_made_of_a_list_takes_batched_values():
 @pytest.mark.parametrize("make", [plait.zeros, numpy.zeros])
 def test_a_batched_value_cannot_be_written_to_a_captured_or_unmapped_array(make):
     target = make(3)
-    with pytest.raises((TypeError, ValueError), match="captured|shared"):
+    with pytest.raises((TypeError, ValueError), match=r"captured|shared"):
         vmap(target.__iadd__)(M)
-    with pytest.raises((TypeError, ValueError), match="captured|shared"):
+    with pytest.raises((TypeError, ValueError), match=r"captured|shared"):
         vmap(lambda whole, x: whole.__setitem__(0, x[0]), (None, 0))(target, M)
     assert not target.any()
 

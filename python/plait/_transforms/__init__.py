@@ -1,4 +1,4 @@
-"""Functions that transform functions. The engine sees flat lists of arrays; trees are added here."""
+"""Transforms of functions. The engine sees flat lists of arrays; trees are added here."""
 
 from plait._transforms.custom import custom_vjp
 from plait._transforms.derivatives import grad, jvp, stop_gradient, value_and_grad, vjp

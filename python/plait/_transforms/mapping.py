@@ -36,7 +36,7 @@ def _to_front(array: ndarray, axis: int) -> ndarray:
             f"vmap: an argument of shape {array.shape} has no axis {axis}. Give None in in_axes"
             " for an argument that is not mapped"
         )
-    return _core.moveaxis(array, axis, 0)
+    return _core.moveaxis(array, axis, 0) if axis != 0 else array
 
 
 def _from_front(array: ndarray, axis: int) -> ndarray:
@@ -59,7 +59,7 @@ def _batches(leaves: list[Any], axes: list[int | None]) -> list[ndarray]:
 
 
 class _Example:
-    """One call of the mapped function, which remembers what the engine doesn't see of its result."""
+    """One call of the mapped function, and what the engine doesn't see of its result."""
 
     def __init__(self, function: Function, out_axes: _Axes) -> None:
         self._function, self._out_axes = function, out_axes
