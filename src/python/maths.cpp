@@ -1,4 +1,6 @@
 /// Arithmetic that is not a plain ufunc: selecting, clipping, rounding and matrix products.
+#include <limits>
+
 #include "array/elementwise.h"
 #include "array/matmul.h"
 #include "array/rounding.h"
@@ -30,6 +32,12 @@ Array clip(const Array& array, nb::handle low, nb::handle high, const ApplyOptio
   const bool has_high = is_bound(high, array.dtype(), 1);
   if (has_low && has_high) {
     return apply<"clip">({array, OperandArgument(low), OperandArgument(high)}, options);
+  }
+  if ((has_low || has_high) && is_floating(array.dtype()) && !options.dtype) {
+    // At the bound, `maximum` and `minimum` would pass on only half of the derivative.
+    constexpr double infinity = std::numeric_limits<double>::infinity();
+    if (has_low) return apply<"clip">({array, OperandArgument(low), Number(infinity)}, options);
+    return apply<"clip">({array, Number(-infinity), OperandArgument(high)}, options);
   }
   if (has_low) return apply<"maximum">({array, OperandArgument(low)}, options);
   if (has_high) return apply<"minimum">({array, OperandArgument(high)}, options);
