@@ -1,0 +1,333 @@
+"""A small program for each operation, with the shapes and values that it may be given."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy
+
+import plait
+
+SMALL = {"a": 2, "b": 3, "c": 4, "1": 1}
+LARGE = {"a": 13, "b": 17, "c": 19, "1": 1}  # Just too many elements to run at once.
+
+SIGNED = (-0.9, 0.9)
+POSITIVE = (0.1, 0.9)
+NEAR_ONE = (0.9, 1.1)
+
+
+@dataclass(frozen=True)
+class Case:
+    """Its name is the operation's, and then perhaps a colon and a variant."""
+
+    name: str
+    program: Callable
+    shapes: str = "abc"  # A word for each argument, with a letter for each axis, or "." for none.
+    domain: tuple[float, float] = SIGNED
+    takes_complex: bool = True
+    differentiable: bool = True
+    dtype: str = "float64"
+
+    def arguments(self, rng, lengths=SMALL, dtype=None):
+        shapes = [[lengths[axis] for axis in word.strip(".")] for word in self.shapes.split()]
+        return [self.draw(rng, shape, numpy.dtype(dtype or self.dtype)) for shape in shapes]
+
+    def draw(self, rng, shape, dtype):
+        values = rng.uniform(*self.domain, shape)
+        values = numpy.where(abs(values) < 0.1, values + 0.3, values)  # Poles and kinks are at 0.
+        if dtype.kind == "c":
+            values = values + 1j * rng.uniform(0.1, 0.4, shape) * rng.choice([-1, 1], shape)
+        return numpy.array(values).astype(dtype)
+
+
+UFUNC_DOMAINS = {
+    "arccosh": (1.1, 3),
+    **dict.fromkeys(["log", "log2", "log10", "sqrt", "power", "float_power"], POSITIVE),
+    **dict.fromkeys(["floor", "ceil", "trunc", "rint", "tan"], (-1.3, 1.3)),
+}
+
+
+def ufunc_cases(name):
+    """NumPy's loops say what a ufunc takes, and whether it has a derivative."""
+    ufunc = getattr(numpy, name)
+    results = {loop[0]: loop[-1] for loop in ufunc.types}
+    options = {"domain": (1, 7), "dtype": "int64", "differentiable": False}
+    if "d" in results:
+        options = {
+            "domain": UFUNC_DOMAINS.get(name, SIGNED),
+            "takes_complex": "D" in results and name != "sign",
+            "differentiable": results["d"] == "d",
+        }
+
+    def program(xp, *arguments):
+        return getattr(xp, name)(*arguments)
+
+    if ufunc.nin == 1:
+        return [Case(name, program, **options)]
+    return [
+        Case(name, program, "a1c b1", **options),
+        Case(f"{name}:first is 0-d", program, ". abc", **options),
+        Case(
+            f"{name}:number",
+            lambda xp, x: program(xp, x, 3 if "dtype" in options else 0.7),
+            **options,
+        ),
+    ]
+
+
+def special_case(name, definition, domain):
+    def program(xp, x):
+        return getattr(plait.special, name)(x) if xp is plait else numpy.vectorize(definition)(x)
+
+    return Case(name, program, domain=domain, takes_complex=False)
+
+
+def reduction_cases(name, **options):
+    variants = [{}, {"axis": 0}, {"axis": -1, "keepdims": True}]
+    if not name.startswith("arg"):
+        variants.append({"axis": (0, 2)})
+    return [
+        Case(f"{name}:{variant}", lambda xp, x, v=variant: getattr(xp, name)(x, **v), **options)
+        for variant in variants
+    ]
+
+
+def call(name, *rest, shapes="abc", **options):
+    """The case of `xp.name(*arguments, *rest)`."""
+    return Case(
+        f"{name}:{shapes}{rest}", lambda xp, *xs: getattr(xp, name)(*xs, *rest), shapes, **options
+    )
+
+
+def read(name, index):
+    return Case(f"{name}:{index}", lambda xp, x: x[index])
+
+
+def write(name, index, source_shape, how="__setitem__"):
+    def program(xp, x, source):
+        if how == "__setitem__":
+            x[index] = source
+        else:
+            x[index] = getattr(x[index], how)(source)
+        return x
+
+    return Case(f"{name}:{index} {how} {source_shape}", program, f"abc {source_shape}")
+
+
+def fill(name):
+    def program(xp, x):
+        made = getattr(xp, name)(x if name.endswith("like") else x.shape, dtype=x.dtype)
+        if name.startswith("empty"):
+            made[...] = 2
+        made[1:] = x[:-1] * x[1:]
+        return made
+
+    return Case(name, program)
+
+
+def shift_in_place(xp, x):
+    x[:, 1:] *= x[:, :-1]
+    return x
+
+
+def write_through_a_view(xp, x, y):
+    x.T[::-2, 1] = y
+    return x * x
+
+
+def write_where(xp, x, y):
+    x[x.real > 0] = y
+    return x
+
+
+def ufunc_with_out_and_where(xp, x, y):
+    return xp.multiply(x, y, out=x, where=y.real > 0)
+
+
+def add_at(xp, x, y):
+    xp.add.at(x, [1, 0, 1], y)
+    return x
+
+
+def write_by_computed_index(xp, x, y):
+    x[y.real.argmax(axis=0)[:1]] = y[0]
+    return x
+
+
+def write_imaginary_part(xp, x, y):
+    z = x * (1 + 2j)
+    z.imag[1:] = y
+    return z
+
+
+def split_and_mix(xp, x):
+    head, middle, tail = xp.split(x, [1, 3], axis=2)
+    return head * middle + tail[..., :1]
+
+
+REAL = {"takes_complex": False}
+FLAT = {"differentiable": False}
+UFUNC_NAMES = sorted({f.__name__ for f in vars(plait).values() if isinstance(f, plait.ufunc)})
+
+ELEMENTWISE = [
+    *(case for name in UFUNC_NAMES for case in ufunc_cases(name)),
+    special_case("erf", math.erf, (-2, 2)),
+    special_case("erfc", math.erfc, (-2, 2)),
+    special_case("expit", lambda x: 1 / (1 + math.exp(-x)), (-4, 4)),
+    special_case("logit", lambda p: math.log(p / (1 - p)), POSITIVE),
+    *(Case(f"power:{n}", lambda xp, x, n=n: x**n) for n in (-2, -1, 0, 1, 2, 3)),
+    Case("power:root", lambda xp, x: x**0.5, domain=POSITIVE),
+    Case("power:of a number", lambda xp, x: 2**x),
+    Case("power:integers", lambda xp, x: x ** xp.arange(x.shape[-1], dtype="int8")),
+    Case("where", lambda xp, x, y: xp.where(x.real > y.real, x * x, y), "a1c b1"),
+    Case("where:number", lambda xp, x: xp.where(x.real > 0, 2, x)),
+    call("clip", shapes="abc b1 c", **REAL),
+    call("clip", -0.5, 0.5, **REAL),
+    call("clip", None, 0.5, **REAL),
+    call("round", 1),
+    call("real"),
+    call("imag"),
+    call("copy"),
+    Case("astype:to complex", lambda xp, x: x.astype(xp.result_type(x, 1j)) ** 2),
+    Case("astype:through integers", lambda xp, x: (3 * x).astype("int8") * x, **REAL),
+    Case("astype:order", lambda xp, x: x.astype(x.dtype, order="F")),
+    Case("multiply:real by complex", lambda xp, x, y: x.real * (y + 1j), "abc c"),
+    Case(
+        "random_uniform",
+        lambda xp, key, counter: xp._core.random_uniform(key, counter),
+        ". abc",
+        (0, 1e9),
+        dtype="uint64",
+        **FLAT,
+    ),
+]
+
+REDUCTIONS = [
+    *(case for name in ("sum", "mean", "var", "std") for case in reduction_cases(name)),
+    *reduction_cases("prod", domain=NEAR_ONE, **REAL),
+    call("prod", 1),
+    *(case for name in ("min", "max") for case in reduction_cases(name, **REAL)),
+    *(case for name in ("argmin", "argmax") for case in reduction_cases(name, **FLAT)),
+    *(
+        case
+        for name in ("any", "all")
+        for case in reduction_cases(name, domain=(0.1, 3), dtype="int8", **FLAT)
+    ),
+    Case("sum:where", lambda xp, x: xp.sum(x, 1, where=x.real > 0, initial=2)),
+    Case("max:initial", lambda xp, x: xp.max(x, 0, initial=0.25), **REAL),
+    Case("var:ddof", lambda xp, x: xp.var(x, 1, ddof=1)),
+    *(call(name, axis) for name in ("cumsum", "cumprod") for axis in (0, 1, -1)),
+    call("cumsum"),
+    *(
+        Case(f"norm:{order} {axis}", lambda xp, x, o=order, a=axis: xp.linalg.norm(x, o, a))
+        for order, axis in [(None, None), (2, 0), (1, 1), (3, -1), (numpy.inf, 2), ("fro", (0, 2))]
+    ),
+]
+
+PRODUCTS = [
+    *(
+        call("matmul", shapes=shapes)
+        for shapes in ("ab bc", "b bc", "ab b", "b b", "abc cb", "cb abc", "a1bc bca")
+    ),
+    *(call("dot", shapes=shapes) for shapes in ("ab bc", "b b", ". ab", "abc c", "ab cba")),
+    Case("matmul:transposed", lambda xp, x: x.T @ x[:, ::-1], "ac"),
+    call("outer", shapes="b c"),
+]
+
+VIEWS = [
+    call("reshape", (-1, 1)),
+    Case("reshape:copying", lambda xp, x: x.T.reshape(len(x), -1)),
+    call("ravel", "F"),
+    Case("flatten", lambda xp, x: x.flatten()),
+    call("transpose", (1, 2, 0)),
+    call("matrix_transpose"),
+    Case("view", lambda xp, x: x.view(x.dtype)),
+    call("swapaxes", 0, 2),
+    call("moveaxis", 0, -1),
+    call("squeeze", shapes="a1c"),
+    call("expand_dims", 1),
+    call("flip", (0, 2)),
+    Case("broadcast_to", lambda xp, x: xp.broadcast_to(x, (6, len(x), 7, x.shape[2])), "a1c"),
+    *(
+        read("index", index)
+        for index in (
+            1,
+            (1, 2, 3),
+            numpy.s_[::-1, 1:, ::2],
+            numpy.s_[..., None, -1],
+            numpy.s_[:, :0],
+        )
+    ),
+    *(
+        read("gather", index)
+        for index in (
+            [1, 0, 1],
+            numpy.s_[:, [[2, 0], [2, -1]]],
+            numpy.s_[[0, 1, 1], :, [3, 0, 0]],
+            numpy.s_[1, ::-1, [1, 1]],
+        )
+    ),
+    Case("gather:computed index", lambda xp, x, y: x[y.real.argmax(axis=0)], "abc ab"),
+    call("take", [2, 0, 2], 1),
+    call("tril", 1),
+    call("triu", -1),
+    Case(
+        "sliding_window_view",
+        lambda xp, x: xp.lib.stride_tricks.sliding_window_view(x, (2, 3), (1, 2)),
+    ),
+    Case(
+        "take_along_axis", lambda xp, x: xp.take_along_axis(x, x.real.argmax(1, keepdims=True), 1)
+    ),
+]
+
+WRITES = [
+    write("assign", ..., "b1"),
+    write("assign", (1, 2, 3), "."),
+    write("assign", numpy.s_[::-1, 1, ::2], "a1"),
+    write("assign", numpy.s_[1:], "c", "__imul__"),
+    write("assign", numpy.s_[:, ::2], ".", "__itruediv__"),
+    Case("assign:overlapping", shift_in_place),
+    Case("assign:through a view", write_through_a_view, "abc a"),
+    Case("assign:imaginary part", write_imaginary_part, "abc c", **REAL),
+    Case("assign_where", write_where, "abc ."),
+    Case("assign_where:ufunc", ufunc_with_out_and_where, "abc bc"),
+    write("scatter", [1, 0], "bc"),
+    write("scatter", numpy.s_[:, [2, 0], [1, 3]], "a1"),
+    write("scatter", numpy.s_[:, [2, 0, 2]], "a1c"),
+    write("scatter", numpy.s_[..., [3, 0, 3]], "b1", "__iadd__"),
+    Case("scatter:computed index", write_by_computed_index, "abc ac", **REAL),
+    Case("scatter_add", add_at, "abc bc"),
+]
+
+JOINS = [
+    Case("concatenate", lambda xp, x, y: xp.concatenate([x, y, x], axis=1), "abc aac"),
+    Case("concatenate:flat", lambda xp, x, y: xp.concatenate([x, y], axis=None), "abc c"),
+    Case("stack", lambda xp, x, y: xp.stack([x, y, xp.ones_like(x)], axis=-2), "abc abc"),
+    Case("hstack", lambda xp, x, y: xp.hstack([x, y]), "ab ac"),
+    Case("vstack", lambda xp, x, y: xp.vstack([x, y]), "ac c"),
+    Case("split", split_and_mix),
+    Case("array_split", lambda xp, x: xp.array_split(x, 3, axis=2)[1]),
+    Case("unstack", lambda xp, x: xp.multiply(*xp.unstack(x, axis=1)[::2][:2])),
+    *(
+        call("pad", ((1, 0), (2, 1), (0, 3)), mode)
+        for mode in ("constant", "edge", "reflect", "wrap")
+    ),
+]
+
+CREATION = [
+    *map(fill, ["empty", "zeros", "ones", "empty_like", "zeros_like", "ones_like"]),
+    Case("full", lambda xp, x: xp.full((6, 7), x), "."),
+    call("full_like", shapes="abc ."),
+    Case("arange", lambda xp, x: x * xp.arange(x.shape[-1], dtype="int8")),
+    Case("eye", lambda xp, x: x * xp.eye(*x.shape[1:], dtype=x.dtype)),
+    Case("linspace", lambda xp, x: x * xp.linspace(0, 1, x.shape[-1], dtype=x.dtype)),
+]
+
+# What these select, and so the shapes within them, depends on the values.
+SELECTIONS = [
+    Case("nonzero", lambda xp, x: x[xp.nonzero(x.real > 0)]),
+    Case("nonzero:mask", lambda xp, x: x[x.real > 0]),
+    Case("flatnonzero", lambda xp, x: x.ravel()[xp.flatnonzero(x.real > 0)]),
+]
+
+CASES = ELEMENTWISE + REDUCTIONS + PRODUCTS + VIEWS + WRITES + JOINS + CREATION
