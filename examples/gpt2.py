@@ -109,10 +109,13 @@ def as_text(tokens: Iterable[int], decode: Callable[[list[int]], str]) -> Iterat
 
 def find_folder(model: str) -> Path:
     """`model` if it is a folder, and otherwise a download of the model of that name."""
-    if not Path(model).is_dir():
-        hub = importlib.import_module("huggingface_hub")
-        model = hub.snapshot_download(model, allow_patterns=list(MODEL_FILES))
-    return Path(model)
+    if Path(model).is_dir():
+        return Path(model)
+    hub = importlib.import_module("huggingface_hub")
+    try:
+        return Path(hub.snapshot_download(model, allow_patterns=list(MODEL_FILES)))
+    except (OSError, ValueError) as error:
+        raise OSError(f"{model!r} is not a folder, and can't be downloaded: {error}") from error
 
 
 def load_model(folder: Path) -> GPT2:
