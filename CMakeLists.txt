@@ -46,6 +46,11 @@ find_package(Threads REQUIRED)
 add_library(plait_core OBJECT ${core_sources})
 target_link_libraries(plait_core PUBLIC plait_options Threads::Threads ${CMAKE_DL_LIBS})
 
+# At -O2, GCC makes vector code only of loops whose length it knows.
+set_source_files_properties(
+  src/backend/cpu/nonzero.cpp src/backend/cpu/scan.cpp src/backend/cpu/selection.cpp
+  PROPERTIES COMPILE_OPTIONS -ftree-vectorize)
+
 # The kernels come last, so that the linker keeps the portable copy of any inline function.
 add_library(plait SHARED $<TARGET_OBJECTS:plait_core> ${PLAIT_KERNEL_OBJECTS})
 target_link_libraries(plait PUBLIC plait_options PRIVATE Threads::Threads ${CMAKE_DL_LIBS})

@@ -20,7 +20,7 @@ def _reflect(places: ndarray, length: int) -> ndarray:
     return _core.minimum(places % period, -places % period)
 
 
-def _mirror(places: ndarray, length: int) -> ndarray:
+def _symmetric(places: ndarray, length: int) -> ndarray:
     return _core.minimum(places % (2 * length), (-1 - places) % (2 * length))
 
 
@@ -29,7 +29,7 @@ _SOURCES: dict[str, Callable[[ndarray, int], ndarray]] = {
     "edge": lambda places, length: places.clip(0, length - 1),
     "wrap": lambda places, length: places % length,
     "reflect": _reflect,
-    "symmetric": _mirror,
+    "symmetric": _symmetric,
 }
 
 

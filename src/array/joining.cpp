@@ -5,9 +5,11 @@
 #include <numeric>
 
 #include "array/creation.h"
+#include "array/deferral.h"
 #include "array/indexing.h"
 #include "array/views.h"
 #include "array/write.h"
+#include "backend/cpu/direct.h"
 #include "base/error.h"
 
 namespace plait {
@@ -95,13 +97,25 @@ Dims joined_order(Pieces pieces) {
   return order;
 }
 
+/// Whether a piece can skip what `assign` checks. Nothing else has seen the result yet.
+bool is_plain_copy(const Array& piece, const Array& result) {
+  return piece.size() > 0 && piece.size() <= small_size && piece.dtype() == result.dtype() &&
+         piece.is_computed() && !piece.is_traced() && !result.is_traced() &&
+         result.storage().is_ready_to_write();
+}
+
 Array join(Pieces pieces, int axis, const Dims& shape, DType dtype) {
   check_allocation(shape, dtype);
   Layout slot = packed_layout(shape, itemsize(dtype), joined_order(pieces));
   Array result = Array::allocated(slot, dtype);
   for (const Array& piece : pieces) {
     slot.shape[axis] = piece.shape()[axis];
-    assign(result.view(slot), piece);
+    if (is_plain_copy(piece, result)) {
+      cpu::copy_elements(dtype, result.data(), slot, piece.storage().node()->data(),
+                         piece.layout());
+    } else {
+      assign(result.view(slot), piece);
+    }
     slot.offset += slot.shape[axis] * slot.strides[axis];
   }
   return result;

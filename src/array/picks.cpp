@@ -82,9 +82,10 @@ class Resolver {
     choose_order();
     for (const auto [pick, axis] : unchecked_) {
       Array& positions = picks_.positions[pick];
-      // Positions that select nothing are not looked at.
-      positions = picks_.shape.contains(0) ? empty(picks_.shape, DType::int64)
-                                           : check_positions(positions, array_.shape()[axis], axis);
+      // NumPy does not look at arrays that select nothing, but a 0-d one is an integer to it.
+      const bool is_unused = picks_.shape.contains(0) && positions.ndim() > 0;
+      positions = is_unused ? empty(picks_.shape, DType::int64)
+                            : check_positions(positions, array_.shape()[axis], axis);
     }
     return std::move(picks_);
   }

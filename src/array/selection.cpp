@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "array/deferral.h"
 #include "array/elementwise.h"
 #include "array/evaluate.h"
 #include "array/launch.h"
@@ -9,6 +10,7 @@
 #include "array/profile.h"
 #include "array/readers.h"
 #include "backend/cpu/opaque.h"
+#include "backend/cpu/selection.h"
 #include "base/error.h"
 #include "base/host.h"
 
@@ -48,15 +50,28 @@ bool clear_the_way(const Array& target) {
   return false;
 }
 
-cpu::Elements elements_of(const Value& value) {
-  return {value.node->data(), value.layout, value.dtype};
+cpu::Elements elements_of(const Array& array) {
+  return {array.storage().node()->data(), array.layout(), array.dtype()};
+}
+
+bool is_at_hand(const Array& array) { return array.is_computed() && !array.is_traced(); }
+
+/// Whether a kernel can run on these at once, for less than it takes to describe it as a node.
+bool is_quick(const Array& positions) {
+  return positions.size() <= small_size && is_at_hand(positions) && !Profile::is_active();
 }
 
 }  // namespace
 
 Array gather(const Array& array, const Array& positions, int axis) {
-  return primitive(op<"gather">(), {array, positions}, array.dtype(),
-                   c_layout(positions.shape(), itemsize(array.dtype())), axis_bit(axis));
+  Layout layout = c_layout(positions.shape(), itemsize(array.dtype()));
+  if (!is_quick(positions) || !is_at_hand(array)) {
+    return primitive(op<"gather">(), {array, positions}, array.dtype(), std::move(layout),
+                     axis_bit(axis));
+  }
+  Array result = Array::allocated(std::move(layout), array.dtype());
+  cpu::gather(elements_of(result), elements_of(array), elements_of(positions), axis);
+  return result;
 }
 
 Array scatter(const Array& array, const Array& positions, const Array& values, int axis) {
@@ -78,8 +93,8 @@ void scatter_in_place(const Op& operation, const Array& target, const Array& pos
 
   // These references tell other threads that the inputs are being read.
   const std::array held{positions.value(), values.value()};
-  const cpu::Elements result{target.storage().node()->data(), target.layout(), target.dtype()};
-  const std::array inputs{result, elements_of(held[0]), elements_of(held[1])};
+  const cpu::Elements result = elements_of(target);
+  const std::array inputs{result, elements_of(positions), elements_of(values)};
   const double start = Profile::is_active() ? Profile::now() : 0;
   {
     const WriteInFlight in_flight(target.storage());
@@ -100,12 +115,17 @@ Array check_positions(const Array& indices, int64_t extent, int axis) {
   if (is_inexact(indices.dtype())) {
     throw IndexError("arrays used as indices must be of integer type, not ", indices.dtype());
   }
+  if (indices.dtype() != dtype) return check_positions(astype(indices, dtype), extent, axis);
   const Dims& shape = indices.shape();
-  const Array wide = indices.dtype() == dtype ? indices : astype(indices, dtype);
-  Array result =
-      primitive(op<"check_positions">(), {wide, spread(extent, shape), spread(axis, shape)}, dtype,
-                c_layout(shape, itemsize(dtype)));
-  if (!result.is_computed()) evaluate({&result, 1});
+  Layout layout = c_layout(shape, itemsize(dtype));
+  if (is_quick(indices)) {
+    Array result = Array::allocated(std::move(layout), dtype);
+    cpu::check_positions(elements_of(result), elements_of(indices), extent, axis);
+    return result;
+  }
+  const std::array inputs{indices, spread(extent, shape), spread(axis, shape)};
+  Array result = primitive(op<"check_positions">(), inputs, dtype, std::move(layout));
+  evaluate({&result, 1});
   return result;
 }
 

@@ -42,6 +42,20 @@ TEST(Registration, NumbersAreWeakAndViewsWriteThrough) {
   EXPECT_EQ(elements(x), (std::vector<double>{3, 2, 1}));
 }
 
+TEST(Registration, PositionsGivenByNameAreChecked) {
+  const Any x = call("arange", 10, 14, 1);
+  const Any places = call("concatenate", std::vector{call("arange", -1, 1, 1), call("flip", x)});
+  EXPECT_THROW(call("gather", x, places, 0), IndexError);
+  EXPECT_THROW(call("scatter", x, places, places, 0), IndexError);
+  EXPECT_THROW(call("scatter", x, call("reshape", places, Dims{2, 3}), x, 0), ValueError);
+
+  const Any twice = call("full", Dims{2}, -1);
+  EXPECT_EQ(elements(call("gather", x, twice, 0)), (std::vector<double>{13, 13}));
+  EXPECT_EQ(elements(call("scatter_add", x, twice, twice, 0)),
+            (std::vector<double>{10, 11, 12, 11}));
+  EXPECT_EQ(elements(call("cumsum", x)), (std::vector<double>{10, 21, 33, 46}));
+}
+
 TEST(Registration, WrongArgumentsAreTypeErrors) {
   EXPECT_THROW(call("add", 1), TypeError);
   EXPECT_THROW(call("add", 1, "two"), TypeError);

@@ -72,7 +72,7 @@ SEEDS = [range(start, start + 500) for start in range(0, 2000, 500)]
 @same_as_numpy
 def test_a_mixed_index_reads_what_numpy_reads(xp, seeds):
     def read(seed):
-        base, view, key = random_case(xp, seed)
+        _, view, key = random_case(xp, seed)
         result = view[key]
         return result, moving_strides(result), xp.isscalar(result)
 

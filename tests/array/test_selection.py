@@ -35,8 +35,10 @@ SELECTIONS = [
     "v.take(xp.array([1.0]))",
     "v.take([0], 1)",
     "v[:0].take([0], mode='wrap')",
-    "xp.take_along_axis(a, a.argmax(1, keepdims=True), 1), xp.take_along_axis(m, xp.eye(4, 2, 0, int))",
-    "xp.take_along_axis(m[:1], -xp.ones((3, 2), int), 1), xp.take_along_axis(m, xp.arange(3), None)",
+    "xp.take_along_axis(a, a.argmax(1, keepdims=True), 1)",
+    "xp.take_along_axis(m, xp.eye(4, 2, 0, int))",
+    "xp.take_along_axis(m[:1], -xp.ones((3, 2), int), 1)",
+    "xp.take_along_axis(m, xp.arange(3), None)",
     "xp.take_along_axis(m, xp.zeros((4, 1)), 1)",
     "xp.take_along_axis(m, xp.zeros(4, int), 1)",
     "xp.take_along_axis(m, xp.zeros((3, 1), int), 1)",
@@ -50,7 +52,8 @@ SELECTIONS = [
 
 SCANS = [
     "a.cumsum(), a.T.cumsum(), a.T.cumsum(1), xp.cumprod(m, -1), xp.cumsum(2), xp.cumsum(2, 0)",
-    "a[:0].cumsum(0), a[:0].cumprod(1), xp.broadcast_to(v, (3, 5)).cumsum(0), m[::-1, ::2].cumsum(0)",
+    "a[:0].cumsum(0), a[:0].cumprod(1), xp.broadcast_to(v, (3, 5)).cumsum(0)",
+    "m[::-1, ::2].cumsum(0)",
     "v.cumsum(dtype='int8'), v.cumprod(dtype='float32'), (v > 0).cumsum(dtype=bool)",
     "(v / 7).cumsum(out=xp.zeros(5, int)), v.astype('float32').cumprod(out=xp.zeros(5))",
     "v.cumsum(out=v), xp.cumsum([-0.0, -0.0])",
@@ -63,8 +66,9 @@ SCANS = [
 ]
 
 JOINS = [
-    "[xp.concatenate([x, x], axis) for x in (a, a.T, a.transpose(1, 0, 2)) for axis in (0, -1, None)]",
-    "xp.concatenate([m.T, m.T.copy()]), xp.concat([m.T[:1], m.T]), xp.concatenate(a), xp.concat([v])",
+    "[xp.concat([x, x], axis) for x in (a, a.T, a.swapaxes(0, 1)) for axis in (0, -1, None)]",
+    "xp.concatenate([m.T, m.T.copy()]), xp.concat([m.T[:1], m.T]), xp.concatenate(a)",
+    "xp.concat([v])",
     "xp.concatenate([v[:0], [1, 2], v > 0]), xp.concatenate([xp.broadcast_to(v, (2, 5))] * 2)",
     "xp.concatenate([v.astype(code) for code in 'bBe']), xp.concatenate([m[:0], m[:0]], 1)",
     "xp.concatenate([v, v], dtype='float32'), xp.concatenate([v, v], dtype=int, casting='unsafe')",
@@ -96,9 +100,11 @@ JOINS = [
 ]
 
 WINDOWS = [
-    "xp.pad(m, 1), xp.pad(m.T, (1, 2)), xp.pad(a, [[1], [0], [2]]), xp.pad([1, 2], 0), xp.pad(v[:0], 2)",
+    "xp.pad(m, 1), xp.pad(m.T, (1, 2)), xp.pad(a, [[1], [0], [2]]), xp.pad([1, 2], 0)",
+    "xp.pad(v[:0], 2)",
     "xp.pad(m, ((1, 2), (3, 0)), constant_values=((1, 2), (3, 4))), xp.pad(m, {-1: (1, 2), 0: 1})",
-    "xp.pad(m > 0, 1, constant_values=1), xp.pad([1], 1, constant_values=(2.5, 3)), xp.pad(v, [[1, 2]])",
+    "xp.pad(m > 0, 1, constant_values=1), xp.pad([1], 1, constant_values=(2.5, 3))",
+    "xp.pad(v, [[1, 2]])",
     "xp.pad(v, 2, 'reflect', reflect_type='even'), xp.pad(m[:0], ((0, 0), (1, 1)), 'edge')",
     "xp.pad(v, -1)",
     "xp.pad(v, 1.5)",

@@ -16,7 +16,7 @@ def allow_fallback(monkeypatch):
 
 
 CALLS = [
-    "xp.concatenate([a, a + 1], axis=1)",
+    "xp.column_stack([a, a + 1])",
     "xp.median(a)",
     "xp.unique(a, return_counts=True)[1]",
     "xp.linalg.qr(a).R",
@@ -25,10 +25,10 @@ CALLS = [
     "xp.mgrid[0:2, 0:3]",
     "xp.r_[a[0], 1.0, 2:4]",
     "xp.emath.sqrt(a)",
-    "xp.lib.stride_tricks.sliding_window_view(a, 2, 1)",
+    "xp.lib.stride_tricks.as_strided(a, (2, 2), (8, 8))",
     "xp.vectorize(lambda x: x + 1)(a)",
     "xp.apply_along_axis(xp.sum, 0, a)",
-    "a.cumsum(axis=0)",
+    "a.repeat(2, axis=0)",
 ]
 
 
@@ -67,7 +67,7 @@ def test_views_stay_views(xp, n):
 @same_as_numpy
 def test_an_argument_that_comes_back_is_itself(xp):
     ours, theirs = xp.zeros(3), numpy.zeros(3)
-    return [(xp.cumsum(ramp(xp, 3), out=out) is out, out) for out in (ours, theirs)]
+    return [(xp.nancumsum(ramp(xp, 3), out=out) is out, out) for out in (ours, theirs)]
 
 
 @same_as_numpy

@@ -124,6 +124,9 @@ m.__setitem__(numpy.array([True, False]), [7, 8, 9]), m.__setitem__((m > 8,), -1
 m.__setitem__((0, 0), "2.5"), m.__setitem__(1, range(3)), m
 m.astype("int8").__setitem__(0, [1, 2, 300])
 m.astype("int8").__setitem__((0, 0), 1j)
+m[[1, 0], 1:], m[m > 1], m[True]
+m.__setitem__(m > 2, [7, 8, 9]), m.__setitem__(([0], [0]), 4), m
+xp.where(m > 2)
 """.strip().splitlines()
 
 
@@ -134,12 +137,9 @@ def test_call_gives_what_numpy_gives(xp, call):
 
 
 FOR_NUMPY = """
-m[[1, 0], 1:], m[m > 1], m[True]
-m.__setitem__(m > 2, [7, 8, 9]), m.__setitem__(([0], [0]), 4), m
-xp.where(m > 2)
-m.cumsum(1), m.nonzero(), m.flat[2]
+m.repeat(2), m.argsort(), m.flat[2]
 setattr(m, "flat", 3), m
-xp.add.outer(m[0], m[1]), xp.subtract.reduce(m), xp.add.at(m, 0, 1), m
+xp.add.outer(m[0], m[1]), xp.subtract.reduce(m), xp.subtract.at(m, 0, 1), m
 numpy.gcd(m.astype(int), 4), numpy.add.accumulate(m)
 xp.linspace([0, 1], 2, 3)
 xp.array(["a", "b"]).tolist(), xp.zeros(1, object).tolist(), m.astype(str).tolist()

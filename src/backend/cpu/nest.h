@@ -50,6 +50,9 @@ struct Sheet {
   Cursor row(int operand, int64_t index) const {
     return {origins[operand] + index * rows.strides[operand], columns.strides[operand]};
   }
+  Cursor column(int operand, int64_t index) const {
+    return {origins[operand] + index * columns.strides[operand], rows.strides[operand]};
+  }
 };
 
 struct NestOperand {

@@ -19,9 +19,10 @@ struct Elements {
 
 /// Every opaque operation takes any number of leading batch axes, on all its operands alike.
 ///
-/// `result` is packed. It overlaps no input, except that for an operation that `updates_first_input`
-/// it may be the very same elements as that input, with any strides. This touches nothing that the engine lock guards,
-/// and calls `poll_interrupt` as it goes if it is long.
+/// `result` is packed. It overlaps no input, except that for an operation that
+/// `updates_first_input` it may be the very same elements as that input, with any strides. This
+/// touches nothing that the engine lock guards, and calls `poll_interrupt` as it goes if it is
+/// long.
 void run_opaque(const Op& op, AxisMask axes, Elements result, std::span<const Elements> inputs);
 
 /// Roughly what one thread would take, in microseconds. No element is read.

@@ -1,7 +1,9 @@
 #include "backend/cpu/selection.h"
 
+#include <algorithm>
 #include <array>
 #include <atomic>
+#include <cstdlib>
 #include <cstring>
 #include <utility>
 
@@ -25,15 +27,31 @@ void with_size(DType dtype, const auto& function) {
 template <class T>
 constexpr int64_t size_of = sizeof(T);
 
-/// In bytes: a shorter row is copied faster than `memcpy` is called.
-constexpr int64_t shortest_block_copy = 32;
+/// Copies from `size` to twice `size` bytes, as two moves that may overlap.
+template <size_t size>
+void copy_both_ends(std::byte* to, const std::byte* from, size_t bytes) {
+  std::memcpy(to, from, size);
+  std::memcpy(to + bytes - size, from + bytes - size, size);
+}
+
+/// A call of `memcpy` would take longer than a short row does.
+[[gnu::always_inline]] inline void copy_run(std::byte* to, const std::byte* from, size_t bytes) {
+  if (bytes < 8 || bytes > 64) {
+    std::memcpy(to, from, bytes);
+  } else if (bytes > 32) {
+    copy_both_ends<32>(to, from, bytes);
+  } else if (bytes > 16) {
+    copy_both_ends<16>(to, from, bytes);
+  } else {
+    copy_both_ends<8>(to, from, bytes);
+  }
+}
 
 template <class T>
-void copy_row(Cursor to, Cursor from, int64_t count) {
-  const bool is_long = to.stride == size_of<T> && count * size_of<T> >= shortest_block_copy;
-  if (is_long && from.stride == size_of<T>) {
-    std::memcpy(to.place, from.place, count * sizeof(T));
-  } else if (is_long && from.stride == 0) {
+[[gnu::always_inline]] inline void copy_row(Cursor to, Cursor from, int64_t count) {
+  if (to.stride == size_of<T> && from.stride == size_of<T>) {
+    copy_run(to.place, from.place, count * sizeof(T));
+  } else if (to.stride == size_of<T> && from.stride == 0) {
     const auto fill = load_element<T>(from.place);
     for (int64_t i = 0; i < count; ++i) store_element(to.place + i * size_of<T>, fill);
   } else {
@@ -89,20 +107,51 @@ struct Add {
 /// The operands of a sheet.
 enum Role : uint8_t { listed_role, array_role, position_role };
 
-/// `step` is the array's stride along the axis that the positions count.
+/// How many positions ahead memory is asked for. Scattered elements arrive no faster than that.
+constexpr int64_t prefetch_distance = 32;
+
+/// Calls `visit(i, place)` with the place in `array` that each position picks. `step` is the
+/// array's stride along the axis that the positions count.
+[[gnu::always_inline]] inline void for_each_picked(Cursor array, Cursor positions, int64_t count,
+                                                   int64_t step, const auto& visit) {
+  const auto place = [=](int64_t i) {
+    return array.at(i) + load_element<int64_t>(positions.at(i)) * step;
+  };
+  int64_t i = 0;
+  for (; i < count - prefetch_distance; ++i) {
+    __builtin_prefetch(place(i + prefetch_distance));
+    visit(i, place(i));
+  }
+  for (; i < count; ++i) visit(i, place(i));
+}
+
 template <class Action>
-void move_sheet(Sheet sheet, int64_t step) {
-  const int64_t count = sheet.columns.extent;
+void move_elements(Sheet sheet, int64_t step) {
   for (int64_t row = 0; row < sheet.rows.extent; ++row) {
     const Cursor listed = sheet.row(listed_role, row);
-    const Cursor array = sheet.row(array_role, row);
-    const Cursor positions = sheet.row(position_role, row);
-    const auto distance = [&](int64_t i) { return load_element<int64_t>(positions.at(i)) * step; };
-    if (positions.stride == 0) {
-      Action::row(listed, {array.place + distance(0), array.stride}, count);
-    } else {
-      for (int64_t i = 0; i < count; ++i) Action::element(listed.at(i), array.at(i) + distance(i));
-    }
+    for_each_picked(sheet.row(array_role, row), sheet.row(position_role, row), sheet.columns.extent,
+                    step,
+                    [=](int64_t i, std::byte* picked) { Action::element(listed.at(i), picked); });
+  }
+}
+
+/// For a sheet in which each row has one position.
+template <class Action>
+void move_rows(Sheet sheet, int64_t step) {
+  const int64_t listed_stride = sheet.columns.strides[listed_role];
+  const int64_t array_stride = sheet.columns.strides[array_role];
+
+  // Rows that run against the array's grain share cache lines, which a narrow strip keeps at hand.
+  constexpr int64_t strip_width = 32;
+  const int64_t width =
+      std::abs(array_stride) > std::abs(step) ? strip_width : sheet.columns.extent;
+  for (int64_t left = 0; left < sheet.columns.extent; left += width) {
+    const int64_t count = std::min(width, sheet.columns.extent - left);
+    const Cursor listed = sheet.column(listed_role, left);
+    for_each_picked(sheet.column(array_role, left), sheet.column(position_role, left),
+                    sheet.rows.extent, step, [=](int64_t i, std::byte* picked) {
+                      Action::row({listed.at(i), listed_stride}, {picked, array_stride}, count);
+                    });
   }
 }
 
@@ -115,7 +164,10 @@ void move(Elements listed, Elements array, Elements positions, int axis) {
                     {positions.base, positions.layout}}},
                   Action::writes_picked ? array.layout : listed.layout,
                   Action::writes_picked ? axis_bit(axis) : 0};
-  for_each_sheet(nest, [step](Sheet sheet) { move_sheet<Action>(sheet, step); });
+  for_each_sheet(nest, [step](Sheet sheet) {
+    const bool has_whole_rows = sheet.columns.strides[position_role] == 0;
+    has_whole_rows ? move_rows<Action>(sheet, step) : move_elements<Action>(sheet, step);
+  });
 }
 
 Nest nest_of(Elements result, Elements source) {
