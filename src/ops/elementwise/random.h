@@ -13,9 +13,10 @@ namespace plait::ops {
 struct RandomUniform : Elementwise<2> {
   static constexpr OpInfo info{.name = "random_uniform", .cost = Cost::transcendental};
 
+  /// The return type is deduced, since Clang 14 would work out a named one before checking `V`.
   template <Integers V>
     requires std::same_as<Element<V>, uint64_t>
-  static simd::Vector<float, simd::lane_count<V>> apply(V key, V counter) {
+  static auto apply(V key, V counter) {
     using Words = simd::Vector<int32_t, simd::lane_count<V>>;
     using Fractions = simd::Vector<float, simd::lane_count<V>>;
     constexpr int digits = std::numeric_limits<float>::digits;
