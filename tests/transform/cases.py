@@ -321,6 +321,7 @@ CREATION = [
     Case("arange", lambda xp, x: x * xp.arange(x.shape[-1], dtype="int8")),
     Case("eye", lambda xp, x: x * xp.eye(*x.shape[1:], dtype=x.dtype)),
     Case("linspace", lambda xp, x: x * xp.linspace(0, 1, x.shape[-1], dtype=x.dtype)),
+    Case("linspace:ends", lambda xp, start, stop: xp.linspace(start, stop, 6), ". .", **REAL),
 ]
 
 # What these select, and so the shapes within them, depends on the values.
