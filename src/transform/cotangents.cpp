@@ -12,18 +12,29 @@
 namespace plait {
 namespace {
 
+/// The shortest of `axis` and the axes with smaller steps that run past its first step.
+int shortest_rival(const Layout& layout, int axis) {
+  const int64_t step = std::abs(layout.strides[axis]);
+  int shortest = axis;
+  for (int other = 0; other < layout.ndim(); ++other) {
+    const int64_t extent = layout.shape[other];
+    const int64_t stride = std::abs(layout.strides[other]);
+    const bool runs_past = stride <= step && extent * stride > step;
+    if (runs_past && extent < layout.shape[shortest]) shortest = other;
+  }
+  return shortest;
+}
+
 /// A short axis among those along which a layout runs into itself, as sliding windows do; or -1.
 int overlapping_axis(const Layout& layout, int64_t itemsize) {
   const Dims order = stride_order(layout);
   int64_t span = itemsize;
-  int shortest = -1;
   for (int i = order.size() - 1; i >= 0; --i) {
     const auto axis = static_cast<int>(order[i]);
     const int64_t extent = layout.shape[axis];
     const int64_t stride = std::abs(layout.strides[axis]);
     if (extent == 1) continue;
-    if (shortest < 0 || extent < layout.shape[shortest]) shortest = axis;
-    if (stride < span) return shortest;
+    if (stride < span) return shortest_rival(layout, axis);
     span += (extent - 1) * stride;
   }
   return -1;

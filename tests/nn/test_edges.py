@@ -7,7 +7,7 @@ import pytest
 from numpy import inf, nan
 
 import plait
-from harness import assert_same
+from harness import assert_same, eager
 from plait import nn
 
 EXTREMES = [-3e38, -1e20, -200, 200, 1e20, 3e38]
@@ -88,6 +88,12 @@ def test_an_ignored_target_adds_nothing_even_if_its_logits_are_nan():
     close(gradient(loss, x), [[0, 0], [0.25, -0.25], [0, 0]])
 
 
+def test_smoothing_may_be_an_input_of_jit():
+    loss = plait.jit(lambda x, amount: nn.cross_entropy(x, 0, label_smoothing=amount))
+    close(loss(single([0, -1000]), 0.5), 250)
+    close(loss(single([0, -inf]), 0.0), 0)
+
+
 @pytest.mark.parametrize("stray", [-1, 3])
 def test_a_stray_target_never_gives_a_plausible_loss_under_jit(stray):
     loss = plait.jit(nn.cross_entropy)
@@ -132,6 +138,14 @@ def test_equal_maxima_share_the_gradient_and_padding_never_wins():
     x = single([[[-3, -3], [-5, -7]]])
     close(gradient(lambda x: nn.max_pool2d(x, 2), x), [[[0.5, 0.5], [0, 0]]])
     close(nn.max_pool2d(x, 2, padding=1), x)
+
+
+@pytest.mark.parametrize("batch", [2, 5])
+def test_a_convolution_sends_its_gradient_back_in_one_loop_per_tap(batch):
+    images, filters = plait.ones((batch, 8, 40, 40)), plait.ones((3, 8, 3, 3))
+    with eager(False), plait.profile() as profile:
+        plait.eval(gradient(lambda x: nn.conv2d(x, filters), images))
+    assert 1 <= sum(kernel.name == "add" for kernel in profile.kernels) <= 9
 
 
 def test_an_empty_batch_gives_an_empty_result():
