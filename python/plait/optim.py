@@ -94,6 +94,8 @@ class _Optimiser(abc.ABC):
         name = type(self).__name__
         if param.dtype.kind not in "fc":
             raise TypeError(f"{name}: parameters must be floating or complex, found {param.dtype}")
+        if not numpy.can_cast(grad.dtype, param.dtype, "same_kind"):
+            raise TypeError(f"{name}: a {param.dtype} parameter has a {grad.dtype} gradient")
         if grad.shape != param.shape:
             raise ValueError(
                 f"{name}: a parameter of shape {param.shape} has a gradient of shape {grad.shape}"

@@ -42,6 +42,14 @@ def test_jit_draws_what_plain_calls_would(size):
         assert_same(masks(jitted, seed=seed, size=size), masks(twice, seed=seed, size=size))
 
 
+def test_the_probability_may_be_an_input_of_jit():
+    def run(drop):
+        nn.seed(3)
+        return [drop(plait.ones(100, "float32"), p) for p in (0.3, 0.0, 1.0, 0.7)]
+
+    assert_same(run(plait.jit(nn.dropout)), run(nn.dropout))
+
+
 def test_the_gradient_has_the_mask_of_the_forward_pass():
     assert_same(masks(plait.grad(lambda x: nn.dropout(x).sum())), masks(nn.dropout))
 

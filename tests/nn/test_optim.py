@@ -159,6 +159,7 @@ def test_a_complex_parameter_is_two_real_ones():
         ([[1.0], numpy.ones(2)], [[1.0], numpy.ones(3)], ValueError),
         ([[1.0], numpy.ones(3)], [[1.0], numpy.ones(3)], ValueError),
         ([[1.0], numpy.ones(2, int)], [[1.0], numpy.ones(2)], TypeError),
+        ([[1.0], numpy.ones(2)], [[1j], numpy.ones(2)], TypeError),
         ([[1.0], numpy.ones(2)], [[1.0]], ValueError),
         ([[1.0]], [[1.0]], ValueError),
     ],

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy
 
 import plait
-from plait._core import ndarray
+from plait._core import is_abstract, ndarray
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -58,6 +58,15 @@ def pair(layer: str, name: str, value: Sizes, least: int) -> Pair:
     return sizes[0], sizes[-1]
 
 
+def _is_known(value: float | ndarray) -> bool:
+    """Under `jit`, a float argument is an input like any other, and can't be looked at."""
+    return not (isinstance(value, ndarray) and is_abstract(value))
+
+
+def is_always_zero(value: float) -> bool:
+    return _is_known(value) and value == 0
+
+
 def check_probability(layer: str, name: str, value: float) -> None:
-    if not 0 <= value <= 1:
+    if _is_known(value) and not 0 <= value <= 1:
         raise ValueError(f"{layer}: {name} must be between 0 and 1, found {value}")

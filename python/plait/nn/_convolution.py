@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 
 from plait._core import ndarray
 from plait.nn._arguments import Pair, Sizes, pair, parameter, real, widened
-from plait.nn._windows import Slide, batch_first, batch_last, windows
+from plait.nn._windows import Slide, batch_first, batch_last, check_fit, windows
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -35,7 +35,8 @@ def conv2d(
     count, channels, height, width = filters.shape
 
     rows, columns = _slides((height, width), stride, padding, dilation)
-    patches = windows("conv2d", images, rows, columns, fill=0)
+    check_fit("conv2d", images, rows, columns)
+    patches = windows(images, rows, columns, fill=0)
     down, across, batch = patches.shape[3:]
     depth = channels * height * width
     matrix = patches.reshape(groups, depth, down * across * batch)

@@ -15,7 +15,7 @@ import numpy
 import plait
 from plait import _core
 from plait._core import ndarray
-from plait.nn._arguments import check_probability, widened
+from plait.nn._arguments import check_probability, is_always_zero, widened
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -32,10 +32,10 @@ def seed(seed: int) -> None:
     _position[...] = 0
 
 
-def _draws_like(x: ndarray) -> ndarray:
+def _survivors(x: ndarray, p: float) -> ndarray:
     positions = plait.arange(x.size, dtype=numpy.uint64).reshape(x.shape) + _position
-    _position[...] = _position + x.size
-    return _core.random_uniform(_key, positions)
+    _position[...] = plait.where(p > 0, _position + x.size, _position)
+    return _core.random_uniform(_key, positions) >= p
 
 
 def dropout(input: ArrayLike, p: float = 0.5, training: bool = True) -> ndarray:
@@ -45,7 +45,6 @@ def dropout(input: ArrayLike, p: float = 0.5, training: bool = True) -> ndarray:
     """
     check_probability("dropout", "p", p)
     x, dtype = widened("dropout", input)
-    if training and p > 0:
-        scale = 1 / (1 - p) if p < 1 else 0
-        x = plait.where(_draws_like(x) >= p, x * scale, 0)
+    if training and not is_always_zero(p):
+        x = plait.where(_survivors(x, p), x / (1 - p), 0)
     return x.astype(dtype, copy=False)

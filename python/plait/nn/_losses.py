@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 import plait
 from plait import _core
 from plait._core import ndarray
-from plait.nn._arguments import check_probability, parameter, real, widened
+from plait.nn._arguments import check_probability, is_always_zero, parameter, real, widened
 from plait.nn._softmax import log_softmax
 
 if TYPE_CHECKING:
@@ -73,7 +73,10 @@ def _check_target(targets: ndarray, shape: tuple[int, ...], class_axis: int) -> 
 
 
 def _smoothed(losses: ndarray, surprises: ndarray, smoothing: float) -> ndarray:
-    return (1 - smoothing) * losses + smoothing * surprises.mean(-1) if smoothing else losses
+    if is_always_zero(smoothing):
+        return losses
+    uniform = plait.where(smoothing > 0, smoothing * surprises.mean(-1), 0)
+    return (1 - smoothing) * losses + uniform
 
 
 def _indexed_losses(

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import plait
 from plait._core import ndarray
 from plait.nn._arguments import Sizes, pair, widened
-from plait.nn._windows import Slide, batch_first, batch_last, windows
+from plait.nn._windows import Slide, batch_first, batch_last, check_fit, windows
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
 _WITHIN_WINDOW = (1, 2)
+_UNPOOLED = Slide(size=1, stride=1, dilation=1, before=0, after=0)
 
 
 def max_pool2d(
@@ -33,7 +35,8 @@ def max_pool2d(
     images = batch_last("max_pool2d", x)
     slides = _slides("max_pool2d", kernel_size, stride, padding, dilation)
     rows, columns = _overhanging(slides, images) if ceil_mode else slides
-    maxima = windows("max_pool2d", images, rows, columns, fill=-math.inf).max(_WITHIN_WINDOW)
+    check_fit("max_pool2d", images, rows, columns)
+    maxima = _pool(plait.max, images, rows, columns, fill=-math.inf)
     return batch_first(maxima, x.ndim).astype(dtype, copy=False)
 
 
@@ -57,7 +60,8 @@ def avg_pool2d(
         raise ValueError("avg_pool2d: divisor_override must not be 0")
     slides = _slides("avg_pool2d", kernel_size, stride, padding, dilation=1)
     rows, columns = _overhanging(slides, images) if ceil_mode else slides
-    sums = windows("avg_pool2d", images, rows, columns, fill=0).sum(_WITHIN_WINDOW)
+    check_fit("avg_pool2d", images, rows, columns)
+    sums = _pool(plait.sum, images, rows, columns, fill=0)
 
     divisor: int | ndarray = divisor_override or rows.size * columns.size
     if divisor_override is None and (ceil_mode or not count_include_pad):
@@ -65,6 +69,14 @@ def avg_pool2d(
         widths = _counted(columns, images.shape[2], count_include_pad)
         divisor = plait.outer(heights, widths).astype(x.dtype)[..., None]
     return batch_first(sums / divisor, x.ndim).astype(dtype, copy=False)
+
+
+def _pool(
+    reduce: Callable[..., ndarray], images: ndarray, rows: Slide, columns: Slide, fill: float
+) -> ndarray:
+    """Pools whole rows first, which is contiguous work and leaves less for the strided pass."""
+    lower = reduce(windows(images, rows, _UNPOOLED, fill), _WITHIN_WINDOW)
+    return reduce(windows(lower, _UNPOOLED, columns, fill), _WITHIN_WINDOW)
 
 
 def _slides(

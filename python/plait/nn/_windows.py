@@ -48,14 +48,17 @@ def batch_first(images: ndarray, ndim: int) -> ndarray:
     return images.transpose(3, 0, 1, 2) if ndim == 4 else images[..., 0]
 
 
-def windows(layer: str, images: ndarray, rows: Slide, columns: Slide, fill: float) -> ndarray:
-    """A view of shape (channels, rows.size, columns.size, height, width, batch)."""
+def check_fit(layer: str, images: ndarray, rows: Slide, columns: Slide) -> None:
     _, height, width, _ = images.shape
     if rows.room(height) < 0 or columns.room(width) < 0:
         raise ValueError(
             f"{layer}: a window that spans {(rows.reach, columns.reach)} does not fit in an image"
             f" of {(height, width)} with padding {(rows.before, columns.before)}"
         )
+
+
+def windows(images: ndarray, rows: Slide, columns: Slide, fill: float) -> ndarray:
+    """A view of shape (channels, rows.size, columns.size, height, width, batch)."""
     padded = _padded(images, rows, columns, fill)
     if all(slide.size == slide.stride == slide.reach for slide in (rows, columns)):
         return _tiles(padded, rows.size, columns.size)
