@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "graph/traversal.h"
+
 namespace plait::plan {
 namespace {
 
@@ -12,6 +14,9 @@ constexpr int64_t expansion_ratio = 8;
 
 /// An expansion may not even fit in memory, so it must prove to be read over and over.
 constexpr int64_t passes_before_storing_expansion = 4;
+
+/// Several transcendental functions.
+constexpr int max_recomputed_cost = 80;
 
 }  // namespace
 
@@ -38,6 +43,17 @@ void take_notes(Node& node) {
 
 bool is_expansion(const Node& node) {
   return node.notes.largest_input <= node.layout().size() / expansion_ratio;
+}
+
+bool is_left_to_reductions(Node& node, int cost) {
+  const int64_t size = node.layout().size();
+  if (size <= small_size || cost > max_recomputed_cost || node.notes.recomputed >= 2 * size)
+    return false;
+  return Visit().walk_readers(node, [&](const Node& reader) {
+    if (reader.op().family == Family::reduction && &reader != &node) return Next::skip;
+    const bool passes_on = reader.op().family == Family::elementwise && !reader.is_held();
+    return passes_on ? Next::enter : Next::stop;
+  });
 }
 
 bool is_worth_storing(const Node& node, int cost, bool pins_orphans) {

@@ -21,6 +21,10 @@ void take_notes(Node& node);
 /// Whether a pending node is much larger than anything that it reads, as an outer product is.
 bool is_expansion(const Node& node);
 
+/// Whether a large temporary is read only by reductions, and is cheap enough for each of their
+/// loops to compute it again. Then nothing of its size need ever exist.
+bool is_left_to_reductions(Node& node, int cost);
+
 /// Whether to store a pending node that will be needed again, when computing it again would take
 /// `cost`, and leaving it pending would or would not keep dead arrays in memory.
 bool is_worth_storing(const Node& node, int cost, bool pins_orphans);

@@ -72,11 +72,9 @@ Domain Domain::of(const Node& node) {
   return domain;
 }
 
-std::optional<Placement> Domain::place(const Layout& layout) const {
-  const Layout long_axes = squeezed(layout);
+std::optional<Placement> Domain::place(const Layout& layout, AxisMask fixed) const {
   Placement placement{Dims(shape.size()), layout.offset};
-  const AxisMask axes = long_axes.ndim() == shape.size() ? ~AxisMask{0} : ~reduced;
-  if (!spread(long_axes, shape, axes, placement.strides)) return std::nullopt;
+  if (!spread(squeezed(layout), shape, ~fixed, placement.strides)) return std::nullopt;
   return placement;
 }
 
@@ -90,9 +88,19 @@ bool Domain::covers(const Placement& placement, const Node& node) const {
                    itemsize(node.dtype()));
 }
 
-bool Domain::has_rows_along(AxisMask axes) const {
-  return axes == axis_bit(order.back()) && (reduced == 0 || reduced == axes) &&
-         shape[order.back()] <= max_whole_row;
+bool Domain::keep_whole_rows() {
+  const bool folds_more_than_rows = (reduced & row_axis()) != 0 && reduced != row_axis();
+  if (folds_more_than_rows || shape[order.back()] > max_whole_row) return false;
+  reduced &= ~row_axis();
+  return whole_rows = true;
+}
+
+bool Domain::add_reduction(AxisMask axes) {
+  if (folds(axes)) return true;
+  if (reduced == 0 && !whole_rows) return (reduced = axes) != 0;
+  if (axes == row_axis()) return keep_whole_rows();
+  const bool is_free = (reduced & ~row_axis()) == 0 && (axes & row_axis()) == 0;
+  return is_free && keep_whole_rows() && (reduced = axes) != 0;
 }
 
 std::optional<Placement> Domain::through(const Node& node, const Layout& input,
@@ -116,7 +124,7 @@ std::optional<Placement> Domain::through(const Node& node, const Layout& input,
     result.offset += first * along.input_stride;
   }
   if (node.op().family == Family::reduction &&
-      !spread(select_axes(input, node.axes()), shape, reduced, result.strides)) {
+      !spread(select_axes(input, node.axes()), shape, placement.fixed_axes(), result.strides)) {
     return std::nullopt;
   }
   return result;

@@ -17,14 +17,16 @@ struct Domain {
   AxisMask reduced = 0;
   bool whole_rows = false;  ///< As in `Loop`.
 
+  AxisMask row_axis() const { return axis_bit(order.back()); }
+
   /// The elements of `layout`.
   static Domain over(const Layout& layout);
 
   /// What a pending node's own loop runs over: for a reduction, that is its input.
   static Domain of(const Node& node);
 
-  /// Lays a layout over all the axes, or else over those that aren't reduced, if its shape fits.
-  std::optional<Placement> place(const Layout& layout) const;
+  /// Lays a layout over the axes that aren't `fixed`, if its shape fits them.
+  std::optional<Placement> place(const Layout& layout, AxisMask fixed) const;
 
   /// The number of different elements that a placement reaches.
   int64_t reach(const Placement& placement) const;
@@ -33,12 +35,18 @@ struct Domain {
   /// standing still.
   bool covers(const Placement& placement, const Node& node) const;
 
-  /// Whether the loop could keep whole rows in cache along `axes`.
-  bool has_rows_along(AxisMask axes) const;
+  /// Has the loop keep whole rows in cache, if it can.
+  bool keep_whole_rows();
+
+  /// Has the loop fold along `axes` as well as it does now, if it can.
+  bool add_reduction(AxisMask axes);
+
+  /// Whether a value that stands still along `axes` is computed only once, or stored only once.
+  bool folds(AxisMask axes) const { return axes == reduced || (whole_rows && axes == row_axis()); }
 
   /// Where a pending node's input is read when the node is computed at `placement`. Nothing, if
   /// strides can't express it, as for a flattened view of a node that reads a transpose, or if the
-  /// node is a reduction along axes that the loop doesn't reduce.
+  /// node is a reduction along other axes than those on which `placement` stands still.
   std::optional<Placement> through(const Node& node, const Layout& input,
                                    const Placement& placement) const;
 };

@@ -45,10 +45,10 @@ class Fuser {
     fusion_.outputs.resize(static_cast<int>(outputs_.size()));
     for (int i = 0; i < std::ssize(outputs_); ++i) {
       const Output& output = outputs_[i];
-      std::optional<Placement> placement = domain().place(*output.view);
+      std::optional<Placement> placement = domain().place(*output.view, output.fixed);
       PLAIT_INVARIANT(placement);
-      const bool spans_domain = output.view->size() == element_count(domain().shape);
-      demand({output.node, output.dtype, *placement, nullptr, i, 0, 1U << i, spans_domain});
+      const bool every_index = output.fixed == 0 || output.fixed != domain().reduced;
+      demand({output.node, output.dtype, *placement, nullptr, i, 0, 1U << i, every_index});
     }
     while (!queue_.empty()) decide_newest();
     return std::move(fusion_);
@@ -189,27 +189,24 @@ class Fuser {
   bool avoids_repeating(const Site& site) {
     AxisMask repeated = placement_of(site).fixed_axes();
     if (!site.every_index) repeated &= ~domain().reduced;
-    if (repeated == 0) return true;
-    if (!domain().has_rows_along(repeated)) return false;
-    domain().reduced = repeated;
-    domain().whole_rows = true;
-    return true;
+    return repeated == 0 || (repeated == domain().row_axis() && domain().keep_whole_rows());
   }
 
-  /// Whether the loop's reduced axes are free to be those of a reduction at `site`.
+  /// Whether the loop folds the axes of a reduction at `site`.
   bool runs_over(const Node& reduction, const Site& site) {
     const Domain own = Domain::of(reduction);
-    if (domain().reduced == 0) {
-      if (!fusion_.wider_domain && std::ssize(fusion_.instances) <= max_steps_after_reduction &&
+    const AxisMask axes = placement_of(site).fixed_axes();
+    if (axes == 0) {
+      if (!fusion_.wider_domain && domain().reduced == 0 && !domain().whole_rows &&
+          std::ssize(fusion_.instances) <= max_steps_after_reduction &&
           domain().covers(placement_of(site), reduction)) {
         fusion_.wider_domain = own;
       }
       return false;
     }
-    // Folding along the vector axis what lies across it would miss the cache at every element.
-    const auto folds_rows = [](const Domain& d) { return has_axis(d.reduced, d.order.back()); };
-    return placement_of(site).fixed_axes() == domain().reduced &&
-           folds_rows(own) == folds_rows(domain());
+    // Taking a reduction's axes in another order than its data's would miss the cache throughout.
+    if (domain().whole_rows && axes == domain().row_axis()) return own.reduced == own.row_axis();
+    return axes == domain().reduced && own.reduced == axes && own.order == domain().order;
   }
 
   bool find_inputs(const Node& node) {

@@ -21,9 +21,12 @@ struct Output {
   const Layout* view;
   DType dtype;
   const Layout* destination;
+  AxisMask fixed = 0;  ///< The domain's axes that it lacks.
 
   /// All of a pending node, to be stored as it is laid out.
-  static Output of(Node& node) { return {&node, &node.layout(), node.dtype(), &node.layout()}; }
+  static Output of(Node& node, AxisMask fixed) {
+    return {&node, &node.layout(), node.dtype(), &node.layout(), fixed};
+  }
 
   bool completes_node() const { return destination == &node->layout(); }
 };

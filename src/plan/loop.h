@@ -35,7 +35,7 @@ struct Step {
     load,      ///< Reads `access`.
     position,  ///< The numbers of `access`, as int64.
     apply,     ///< An element-wise `op`.
-    reduce,    ///< Folds along all the reduced axes. Arg-reductions count with `access`.
+    reduce,    ///< Folds along the reduced axes, or else rows. Arg-reductions count with `access`.
     store,     ///< Writes its input to `access`.
   };
 
@@ -45,6 +45,7 @@ struct Step {
   int arity = 0;
   std::array<int, max_arity> inputs = {};
   int access = -1;
+  bool folds_whole_rows = false;
 
   std::span<const int> operands() const { return {inputs.data(), static_cast<size_t>(arity)}; }
 };
@@ -54,10 +55,13 @@ inline constexpr int64_t max_whole_row = 8192;
 
 struct Loop {
   Dims shape;  ///< Outermost axis first; there are at least two. The last is the vector axis.
-  AxisMask reduced = 0;  ///< If not empty, it has one of the last two axes.
 
-  /// Only the last axis is reduced, and steps that vary along it may read the reductions' results.
-  /// Otherwise such steps don't, and those that do run once per result.
+  /// If not empty, it has one of the last two axes. Steps that read a reduction along these axes
+  /// run once per result.
+  AxisMask reduced = 0;
+
+  /// Each row is in cache all at once, so any step may read a reduction along the last axis, which
+  /// is then not among `reduced`.
   bool whole_rows = false;
 
   /// The last step is a store to memory that loads read in step with it.

@@ -24,10 +24,11 @@ Axes merged_axes(const Loop& loop, const Domain& domain) {
   Axes axes;
   for (const int64_t index : domain.order) {
     Axis axis{domain.shape[index], static_cast<int>(index), has_axis(domain.reduced, index)};
+    const bool is_whole_row = domain.whole_rows && index == domain.order.back();
     const auto continues = [&](const Access& access) {
       return access.strides[axes.back().innermost] == access.strides[index] * axis.extent;
     };
-    if (!axes.empty() && axes.back().reduced == axis.reduced &&
+    if (!axes.empty() && axes.back().reduced == axis.reduced && !is_whole_row &&
         std::ranges::all_of(loop.accesses, continues)) {
       axis.extent *= axes.back().extent;
       axes.pop_back();
@@ -47,7 +48,7 @@ int choose_rows(const Loop& loop, const Axes& axes) {
     return rows;
   }
   // A reduction's tree follows its tiles, so those depend on its shape alone.
-  for (int axis = rows; axis >= 0 && !reduces; --axis) {
+  for (int axis = rows; axis >= 0 && !reduces && !loop.whole_rows; --axis) {
     const auto is_transposed = [&](const Access& access) {
       return crosses_lines(access, axes[columns].innermost, axes[axis].innermost);
     };
@@ -69,6 +70,7 @@ bool crosses_lines(const Access& access, int axis, int other) {
 }
 
 void arrange_axes(Loop& loop, const Domain& domain) {
+  loop.whole_rows = domain.whole_rows;
   Axes axes = merged_axes(loop, domain);
   if (axes.size() > 2) {
     Axis* const rows = axes.begin() + choose_rows(loop, axes);
@@ -76,7 +78,6 @@ void arrange_axes(Loop& loop, const Domain& domain) {
   }
   while (axes.size() < 2) axes.insert(0, {1, -1, false});
 
-  loop.whole_rows = domain.whole_rows;
   for (const Axis& axis : axes) {
     if (axis.reduced) loop.reduced |= axis_bit(loop.shape.size());
     loop.shape.push_back(axis.extent);

@@ -89,12 +89,15 @@ class Lowering {
       value.cost = std::min(value.cost + input.cost, 2 * round_trip_cost);
       value.pins_orphans |= input.pins_orphans;
     }
+    total_cost_ += static_cast<int>(operation.cost);
     if (operation.family == Family::generator) {
       step.kind = Step::Kind::position;
       step.access = add_access(in_elements(instance));
     } else if (operation.family == Family::reduction) {
       step.kind = Step::Kind::reduce;
-      if (operation.types == TypeRule::index) step.access = add_access(positions_in_reduction());
+      const AxisMask axes = instance.placement.fixed_axes();
+      step.folds_whole_rows = axes != fusion_.domain.reduced;
+      if (operation.types == TypeRule::index) step.access = add_access(positions_along(axes));
     }
     const bool is_copy =
         &operation == &op<"astype">() && plan_.loop.steps[step.inputs[0]].dtype == step.dtype;
@@ -109,13 +112,13 @@ class Lowering {
     return placement;
   }
 
-  /// Counts along the reduced axes in C order, whatever order the loop takes them in.
-  Placement positions_in_reduction() const {
+  /// Counts along some axes in C order, whatever order the loop takes them in.
+  Placement positions_along(AxisMask axes) const {
     const Domain& domain = fusion_.domain;
     Placement placement{Dims(domain.shape.size())};
     int64_t stride = 1;
     for (int axis = domain.shape.size() - 1; axis >= 0; --axis) {
-      if (!has_axis(domain.reduced, axis)) continue;
+      if (!has_axis(axes, axis)) continue;
       placement.strides[axis] = stride;
       stride *= domain.shape[axis];
     }
@@ -136,7 +139,7 @@ class Lowering {
     for (int i = 0; i < fusion_.outputs.size(); ++i) {
       if (fusion_.outputs[i] != index) continue;
       // NOLINTNEXTLINE(bugprone-unchecked-optional-access): it has the shape of what was fused
-      store(index, *fusion_.domain.place(*outputs_[i].destination), i);
+      store(index, *fusion_.domain.place(*outputs_[i].destination, outputs_[i].fixed), i);
     }
   }
 
@@ -145,7 +148,7 @@ class Lowering {
     Node* const node = instance.node;
     if (!instance.needed_later || plan_.buffers.contains(node)) return;
     const bool may_be_named = node != temporary_ || node->notes.recomputed > 0;
-    if (may_be_named && is_written_once(instance) &&
+    if (may_be_named && is_written_once(instance) && !is_left_to_reductions(*node, total_cost_) &&
         is_worth_storing(*node, values_[index].cost, values_[index].pins_orphans)) {
       return store(index, instance.placement, buffer_of(node));
     }
@@ -155,13 +158,14 @@ class Lowering {
 
   bool is_written_once(const Instance& instance) const {
     const AxisMask fixed = instance.placement.fixed_axes();
-    return (fixed == 0 || fixed == fusion_.domain.reduced) &&
+    return (fixed == 0 || fusion_.domain.folds(fixed)) &&
            fusion_.domain.covers(instance.placement, *instance.node);
   }
 
   const Fusion& fusion_;
   std::span<const Output> outputs_;
   SmallVector<Lowered, 64> values_;
+  int total_cost_ = 0;  // Of the steps so far.
   const Node* temporary_ = nullptr;
   Plan plan_;
 };

@@ -10,19 +10,26 @@ namespace {
 using Outputs = SmallVector<Output, 4>;
 
 /// Fuses one output, over the domain of a reduction that feeds it if that leaves less to store.
-Fusion fuse_alone(const Domain& domain, const Output& output) {
+Fusion fuse_alone(const Domain& domain, Output& output) {
   Fusion fusion = fuse(domain, {&output, 1});
-  if (!fusion.wider_domain || !fusion.wider_domain->place(*output.view)) return fusion;
-  return fuse(*fusion.wider_domain, {&output, 1});
+  const std::optional<Domain>& wider = fusion.wider_domain;
+  if (!wider || !wider->place(*output.view, wider->reduced)) return fusion;
+  output.fixed = wider->reduced;
+  return fuse(*wider, {&output, 1});
 }
 
-/// Whether a sibling fits the domain. The first reduction to join a loop sets its reduced axes.
-bool join(Domain& domain, const Node& sibling) {
-  if (sibling.op().family != Family::reduction) return domain.place(sibling.layout()).has_value();
-  const Domain own = Domain::of(sibling);
-  if (own.order != domain.order) return false;
-  if (domain.reduced == 0) domain.reduced = own.reduced;
-  return domain.reduced == own.reduced;
+/// A sibling as an output, if it fits the domain. A reduction adds its axes to the domain's.
+std::optional<Output> join(Domain& domain, Node& sibling) {
+  if (sibling.op().family == Family::reduction) {
+    const Domain own = Domain::of(sibling);
+    if (own.order != domain.order || !domain.add_reduction(own.reduced)) return std::nullopt;
+    return Output::of(sibling, own.reduced);
+  }
+  for (const AxisMask fixed :
+       {AxisMask{0}, domain.reduced, domain.whole_rows ? domain.row_axis() : 0}) {
+    if (domain.place(sibling.layout(), fixed)) return Output::of(sibling, fixed);
+  }
+  return std::nullopt;
 }
 
 /// Adds as many siblings to the outputs as need no other loop to run first.
@@ -31,7 +38,7 @@ void add_siblings(Fusion& fusion, Outputs& outputs, NodeList siblings) {
     Domain domain = fusion.domain;
     Outputs together{outputs[0]};
     for (Node* sibling : siblings) {
-      if (join(domain, *sibling)) together.push_back(Output::of(*sibling));
+      if (const std::optional<Output> output = join(domain, *sibling)) together.push_back(*output);
     }
     if (together.size() == 1) return;
 
@@ -49,7 +56,7 @@ void add_siblings(Fusion& fusion, Outputs& outputs, NodeList siblings) {
   }
 }
 
-Plan plan_output(const Domain& domain, const Output& output, Company company) {
+Plan plan_output(const Domain& domain, Output output, Company company) {
   Fusion fusion = fuse_alone(domain, output);
   if (!fusion.prerequisites.empty()) {
     Plan blocked;
@@ -64,7 +71,8 @@ Plan plan_output(const Domain& domain, const Output& output, Company company) {
 }  // namespace
 
 Plan plan_node(Node& node, Company company) {
-  return plan_output(Domain::of(node), Output::of(node), company);
+  const Domain domain = Domain::of(node);
+  return plan_output(domain, Output::of(node, domain.reduced), company);
 }
 
 Plan plan_write(const Value& source, const Layout& destination, Company company) {

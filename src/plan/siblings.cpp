@@ -14,6 +14,14 @@ bool is_speculation_safe(const Node& node) {
   return node.is_held() && node.use_count() == 0 && !is_expansion(node);
 }
 
+/// Whether a reduction can be computed early without computing anything that has another use.
+bool stands_alone(Node& reduction) {
+  return Visit().walk_inputs(reduction, [&](const Node& node) {
+    const bool is_private = &node == &reduction || (!node.is_held() && node.use_count() == 1);
+    return is_private ? Next::enter : Next::stop;
+  });
+}
+
 }  // namespace
 
 NodeList find_siblings(const Fusion& fusion, std::span<Node* const> wanted) {
@@ -21,6 +29,9 @@ NodeList find_siblings(const Fusion& fusion, std::span<Node* const> wanted) {
   const Visit seen;
   for (const Instance& instance : fusion.instances) seen.insert(*instance.node);
 
+  const auto is_wanted = [&](const Node& node) {
+    return std::ranges::find(wanted, &node) != wanted.end();
+  };
   NodeList siblings;
   int budget = search_budget;
   const auto search_above = [&](const Node& shared) {
@@ -31,8 +42,7 @@ NodeList find_siblings(const Fusion& fusion, std::span<Node* const> wanted) {
       if (node.op().family == Family::reduction) {
         if (Domain::of(node).shape != domain.shape) return Next::skip;
         siblings.push_back(&node);
-      } else if (std::ranges::find(wanted, &node) != wanted.end() ||
-                 (shares_temporary && is_speculation_safe(node))) {
+      } else if (is_wanted(node) || (shares_temporary && is_speculation_safe(node))) {
         siblings.push_back(&node);
       }
       return Next::enter;
@@ -46,10 +56,14 @@ NodeList find_siblings(const Fusion& fusion, std::span<Node* const> wanted) {
   for (const Instance& instance : fusion.instances) {
     if (instance.needed_later) search_above(*instance.node);
   }
+  const int sharing_work = siblings.size();
   for (const Instance& instance : fusion.instances) {
     if (!instance.node->is_pending() && domain.reach(instance.placement) > small_size) {
       search_above(*instance.node);
     }
+  }
+  for (int i = siblings.size() - 1; i >= sharing_work; --i) {
+    if (!is_wanted(*siblings[i]) && !stands_alone(*siblings[i])) siblings.erase(i);
   }
   return siblings;
 }

@@ -54,7 +54,7 @@ class Worker {
     cursor_.seek(first * job_.tiling.tiles_per_block);
     for (int64_t block = first; block < end; ++block, cursor_.advance()) {
       if (program_.reductions.empty()) {
-        execute(program_.body);
+        run_tile();
       } else {
         fold_tiles(job_.tiling.tiles_per_block);
         finish_block();
@@ -103,6 +103,13 @@ class Worker {
     tiles_.push_back({data, location.stride, location.pitch});
   }
 
+  void run_tile() {
+    for (const auto& [reducer, offset] : program_.row_reductions) {
+      reducer->start(scratch_ + offset, job_.tiling.rows);
+    }
+    execute(program_.body);
+  }
+
   void execute(std::span<const Instruction> instructions) {
     const int64_t* offsets = cursor_.offsets();
     for (const Moving& moving : moving_) {
@@ -127,7 +134,7 @@ class Worker {
       }
       for (int64_t tile = index * run; tile < std::min(count, (index + 1) * run); ++tile) {
         if (tile > 0) cursor_.advance();
-        execute(program_.body);
+        run_tile();
       }
     });
   }

@@ -43,7 +43,7 @@ class Assembler {
   void run() {
     lay_out_scratch();
     const auto is_late = [&](const Step& step) {
-      return loop_.reduced != 0 && !loop_.whole_rows && step.kind == Step::Kind::store &&
+      return loop_.reduced != 0 && step.kind == Step::Kind::store &&
              (loop_.accesses[step.access].fixed_axes() & loop_.reduced) == loop_.reduced;
     };
     StepSet early(count_);
@@ -61,36 +61,45 @@ class Assembler {
   struct ValueState {
     Location location = {};
     int last_reader = -1;
-    int store = -1;      ///< A step that stores it, into whose memory it may be computed.
-    int reduction = -1;  ///< Its place in `TileProgram::reductions`.
+    int store = -1;  ///< A step that stores it, into whose memory it may be computed.
+    Accumulators accumulators = {};
   };
 
-  bool folds_rows() const { return has_axis(loop_.reduced, last_axis_); }
+  bool folds_rows(const Step& step) const {
+    return step.folds_whole_rows || has_axis(loop_.reduced, last_axis_);
+  }
 
   void lay_out_scratch() {
-    program_.accumulators_each = folds_rows() ? tiling_.rows : tiling_.columns;
+    program_.accumulators_each =
+        has_axis(loop_.reduced, last_axis_) ? tiling_.rows : tiling_.columns;
+    add_accumulators(false, program_.accumulators_each, program_.reductions);
+    program_.bank_bytes = program_.scratch_bytes;
+    add_accumulators(true, tiling_.rows, program_.row_reductions);
+    first_register_ = program_.scratch_bytes;
+
     int64_t widest = 1;
-    for (int i = 0; i < count_; ++i) {
-      const Step& step = loop_.steps[i];
-      widest = std::max(widest, itemsize(step.dtype));
-      if (step.kind != Step::Kind::reduce) continue;
-      const Reducer& fold = reducer(*step.op, loop_.steps[step.inputs[0]].dtype);
-      values_[i].reduction = program_.reductions.size();
-      program_.reductions.push_back({&fold, program_.bank_bytes});
-      program_.bank_bytes += whole_lines(program_.accumulators_each * fold.accumulator_size);
-    }
+    for (const Step& step : loop_.steps) widest = std::max(widest, itemsize(step.dtype));
     // The extra line keeps registers from sharing the low bits of their addresses.
     register_bytes_ = whole_lines(tiling_.rows * tiling_.columns * widest) + cache_line;
-    program_.scratch_bytes = program_.bank_bytes;
+  }
+
+  void add_accumulators(bool for_whole_rows, int64_t count, SmallVector<Accumulators, 4>& list) {
+    for (int i = 0; i < count_; ++i) {
+      const Step& step = loop_.steps[i];
+      if (step.kind != Step::Kind::reduce || step.folds_whole_rows != for_whole_rows) continue;
+      const Reducer& fold = reducer(*step.op, loop_.steps[step.inputs[0]].dtype);
+      list.push_back(values_[i].accumulators = {&fold, program_.scratch_bytes});
+      program_.scratch_bytes += whole_lines(count * fold.accumulator_size);
+    }
   }
 
   /// Emits the steps in `needed` and those that they need. The epilogue takes reductions as done.
   void assemble(StepSet needed, bool epilogue) {
     in_epilogue_ = epilogue;
-    for (ValueState& value : values_) value = {.reduction = value.reduction};
+    for (ValueState& value : values_) value = {.accumulators = value.accumulators};
     for (int i = count_ - 1; i >= 0; --i) {
       const Step& step = loop_.steps[i];
-      if (!needed[i] || (epilogue && step.kind == Step::Kind::reduce)) continue;
+      if (!needed[i] || is_done(step)) continue;
       for (const int input : step.operands()) {
         needed[input] = true;
         values_[input].last_reader = std::max(values_[input].last_reader, i);
@@ -101,6 +110,8 @@ class Assembler {
       if (needed[i]) assemble_step(i);
     }
   }
+
+  bool is_done(const Step& step) const { return in_epilogue_ && step.kind == Step::Kind::reduce; }
 
   /// Memory that the loop also reads can't be written until the last moment.
   bool may_write_early(int store) const {
@@ -120,8 +131,8 @@ class Assembler {
       }
       case Step::Kind::apply: return apply(index);
       case Step::Kind::reduce:
-        if (!in_epilogue_) fold(index);
-        if (in_epilogue_ || loop_.whole_rows) finish(index);
+        if (!is_done(step)) fold(index);
+        if (is_done(step) || step.folds_whole_rows) finish(index);
         return;
       case Step::Kind::store: return store(index);
     }
@@ -156,7 +167,7 @@ class Assembler {
   }
 
   void free_register(Location& location) {
-    if (location.space != Space::scratch || location.index < program_.bank_bytes) return;
+    if (location.space != Space::scratch || location.index < first_register_) return;
     free_registers_.push_back(std::exchange(location.index, -1));
   }
 
@@ -223,7 +234,7 @@ class Assembler {
   void fold(int index) {
     const Step& step = loop_.steps[index];
     const DType dtype = loop_.steps[step.inputs[0]].dtype;
-    const Accumulators& accumulators = program_.reductions[values_[index].reduction];
+    const Accumulators& accumulators = values_[index].accumulators;
     const Reducer& fold = *accumulators.reducer;
 
     Location input = values_[step.inputs[0]].location;
@@ -235,16 +246,18 @@ class Assembler {
     }
     Locations operands{{Space::scratch, accumulators.offset, fold.accumulator_size, 0}, input};
     if (step.access >= 0) operands.push_back(in_tile(step));
-    emit(folds_rows() ? fold.across : fold.down, Extent::tile, operands);
+    emit(folds_rows(step) ? fold.across : fold.down, Extent::tile, operands);
     if (must_pack) free_register(input);
     free_dead_inputs(index);
   }
 
   void finish(int index) {
-    const Accumulators& accumulators = program_.reductions[values_[index].reduction];
+    const Accumulators& accumulators = values_[index].accumulators;
     const Reducer& fold = *accumulators.reducer;
-    const Variation variation{tiling_.rows > 1 && !has_axis(loop_.reduced, last_axis_ - 1),
-                              tiling_.columns > 1 && !folds_rows()};
+    const Step& step = loop_.steps[index];
+    const bool keeps_rows = step.folds_whole_rows || !has_axis(loop_.reduced, last_axis_ - 1);
+    const Variation variation{tiling_.rows > 1 && keeps_rows,
+                              tiling_.columns > 1 && !folds_rows(step)};
     const Location folded = packed_at(accumulators.offset, fold.accumulator_size, variation);
     values_[index].location = fold.finish == nullptr ? folded : destination(index, variation);
     if (fold.finish != nullptr) emit(fold.finish, {values_[index].location, folded});
@@ -293,6 +306,7 @@ class Assembler {
   int last_axis_;
   SmallVector<ValueState, 64> values_;
   SmallVector<int64_t, 16> free_registers_;
+  int64_t first_register_ = 0;
   int64_t register_bytes_ = 0;
   bool in_epilogue_ = false;
 };

@@ -42,7 +42,7 @@ struct Instruction {
   int first_operand;
 };
 
-/// One reduction's accumulators, at `offset` in the bank.
+/// One reduction's accumulators, at `offset` in scratch memory.
 struct Accumulators {
   const Reducer* reducer;
   int64_t offset;
@@ -53,12 +53,15 @@ struct TileProgram {
   SmallVector<Instruction, 8> epilogue;  ///< Runs once per block, when its reductions are complete.
   SmallVector<Location, 96> operands;
 
-  /// The *bank*, at the start of scratch memory, holds all the accumulators.
+  /// The *bank*, at the start of scratch memory, holds the accumulators of a block.
   SmallVector<Accumulators, 4> reductions;
   int64_t accumulators_each = 0;
   int64_t bank_bytes = 0;
 
-  int64_t scratch_bytes = 0;  ///< The bank and the registers.
+  /// Reductions along whole rows, which start afresh on each tile.
+  SmallVector<Accumulators, 4> row_reductions;
+
+  int64_t scratch_bytes = 0;  ///< All the accumulators and the registers.
 
   TileProgram(const plan::Loop& loop, const Tiling& tiling);
 };

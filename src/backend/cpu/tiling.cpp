@@ -17,6 +17,9 @@ constexpr int64_t value_bytes = 4096;
 /// A transposed operand is read in squares, so that each cache line is used up while it is there.
 constexpr int64_t transposed_columns = 64;
 
+/// Folding down columns goes to the accumulators once per tile, so its tiles have several rows.
+constexpr int64_t rows_folded_at_once = 8;
+
 /// How many partial sums may be added one after another before the error matters.
 constexpr int64_t sequential_additions = 16;
 static_assert(plan::max_whole_row <= sequential_additions * reduction_block,
@@ -53,15 +56,20 @@ TileShape reduction_tile(const Loop& loop) {
   const int64_t size = fold == loop.steps.end() ? 8 : itemsize(loop.steps[fold->inputs[0]].dtype);
   const int64_t elements = std::max(reduction_block, value_bytes / size);
   const int64_t length = loop.shape.back();
-  const int64_t columns = loop.whole_rows ? length : std::min(length, elements);
-  return {elements / columns, columns};
+  if (loop.whole_rows) return {elements / length, length};
+  if (has_axis(loop.reduced, loop.shape.size() - 1)) {
+    return {elements / length, std::min(length, elements)};
+  }
+  const int64_t columns = std::min(length, elements / 2);
+  return {std::max(elements / columns, rows_folded_at_once), columns};
 }
 
 }  // namespace
 
 Tiling::Tiling(const Loop& loop) {
   const int last = loop.shape.size() - 1;
-  const TileShape tile = loop.reduced == 0 ? elementwise_tile(loop) : reduction_tile(loop);
+  const TileShape tile =
+      loop.reduced != 0 || loop.whole_rows ? reduction_tile(loop) : elementwise_tile(loop);
   rows = std::clamp<int64_t>(tile.rows, 1, loop.shape[last - 1]);
   columns = tile.columns;
 
