@@ -50,6 +50,8 @@ target_link_libraries(plait_core PUBLIC plait_options Threads::Threads ${CMAKE_D
 set_source_files_properties(
   src/backend/cpu/nonzero.cpp src/backend/cpu/scan.cpp src/backend/cpu/selection.cpp
   PROPERTIES COMPILE_OPTIONS -ftree-vectorize)
+set_source_files_properties(src/compile/recipe.cpp PROPERTIES
+  COMPILE_DEFINITIONS PLAIT_VERSION="${PROJECT_VERSION}")
 
 # The kernels come last, so that the linker keeps the portable copy of any inline function.
 add_library(plait SHARED $<TARGET_OBJECTS:plait_core> ${PLAIT_KERNEL_OBJECTS})

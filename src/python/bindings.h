@@ -36,6 +36,7 @@ void add_subscript_slots(Slots& slots);
 /// Makes `array_type`, which the rest add methods to.
 void define_ndarray(nb::module_& module);
 
+void define_compiler(nb::module_& module);
 void define_conversions(nb::module_& module);
 void define_creation(nb::module_& module);
 void define_exports();

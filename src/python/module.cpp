@@ -13,6 +13,7 @@ NB_MODULE(_core, module) {
   install_host();
 
   define_ndarray(module);
+  define_compiler(module);
   define_conversions(module);
   define_creation(module);
   define_exports();

@@ -1,0 +1,120 @@
+#include "compile/build.h"
+
+#include <atomic>
+#include <cfenv>
+#include <cstdio>
+#include <map>
+#include <optional>
+#include <utility>
+
+#include "compile/cache.h"
+#include "compile/cache_folder.h"
+#include "compile/driver.h"
+#include "compile/guard.h"
+
+namespace plait::compile {
+namespace {
+
+using std::filesystem::filesystem_error;
+
+/// Listing a full cache takes longer than a compilation, so a trim makes room for many: this
+/// fraction of the limit.
+constexpr int64_t headroom_divisor = 16;
+
+class KeepFloatingPointMode {
+ public:
+  KeepFloatingPointMode() { std::fegetenv(&saved_); }
+  KeepFloatingPointMode(const KeepFloatingPointMode&) = delete;
+  KeepFloatingPointMode& operator=(const KeepFloatingPointMode&) = delete;
+  ~KeepFloatingPointMode() { std::fesetenv(&saved_); }
+
+ private:
+  std::fenv_t saved_{};
+};
+
+void warn_once(const Path& folder, const std::string& reason) {
+  static std::atomic<bool> warned = false;
+  if (warned.exchange(true)) return;
+  std::fprintf(stderr,
+               "plait: compiled code is not being cached in '%s': %s. Set PLAIT_CACHE_DIR to a "
+               "private folder.\n",
+               folder.c_str(), reason.c_str());
+}
+
+/// Trims at a process's first addition to a folder, and again whenever it has used up the headroom.
+void keep_within(int64_t limit, const Path& folder, int64_t added) {
+  static auto& room_left = *new std::map<Path, int64_t>;
+  if ((room_left[folder] -= added) > 0) return;
+  const int64_t headroom = limit / headroom_divisor;
+  room_left[folder] = headroom;
+  const Unguarded listing;
+  Cache(folder).trim(limit - headroom);
+}
+
+std::optional<SharedLibrary> load_cached(const Cache& cache, const std::string& key) {
+  const auto path = cache.find(key);
+  if (!path) return std::nullopt;
+  try {
+    return load_library(*path);
+  } catch (const Error&) {
+    return std::nullopt;  // It has just been evicted, or a library that it needs was replaced.
+  }
+}
+
+Build build_in_cache(const Path& folder, const Compiler& compiler, const Recipe& recipe,
+                     Priority priority) {
+  const int64_t limit = cache_limit(recipe.environment);
+  const Cache cache(folder);
+  const std::string key = key_of(recipe, compiler);
+  if (auto library = load_cached(cache, key)) return {std::move(*library), {}};
+
+  const Workspace workspace(folder);
+  const Compilation made = run_compiler(compiler, recipe, workspace, priority);
+  // Loading comes first, so that the cache holds only what loads and no eviction can get between.
+  Build build{load_library(made.library), made.messages};
+  try {
+    keep_within(limit, folder, made.inputs ? cache.store(key, made.library, *made.inputs) : 0);
+  } catch (const filesystem_error& error) {
+    warn_once(folder, error.code().message());
+  }
+  return build;
+}
+
+Build build_uncached(const Compiler& compiler, const Recipe& recipe, Priority priority) {
+  Path folder = recipe.environment.get("TMPDIR");
+  if (!folder.is_absolute() || !status_of(folder)) folder = "/tmp";
+  try {
+    remove_workspaces(folder, abandoned_age);
+    const Workspace workspace(folder);
+    const Compilation made = run_compiler(compiler, recipe, workspace, priority);
+    return {load_library(made.library), made.messages};
+  } catch (const filesystem_error& error) {
+    throw CompileError("cannot compile in the cache, nor in ", folder.native(), ": ",
+                       error.code().message());
+  }
+}
+
+}  // namespace
+
+Build build_library(const Recipe& recipe, Priority priority) {
+  const Guarded guarded;
+  const Compiler compiler = find_compiler(recipe.language, recipe.compiler, recipe.environment);
+  const Path folder = cache_folder(recipe.environment);
+  try {
+    make_private_folders(folder);
+    const std::string objection = objection_to(folder);
+    if (objection.empty()) return build_in_cache(folder, compiler, recipe, priority);
+    warn_once(folder, objection);
+  } catch (const filesystem_error& error) {
+    warn_once(folder, error.code().message());
+  }
+  return build_uncached(compiler, recipe, priority);
+}
+
+SharedLibrary load_library(const std::string& path) {
+  const Guarded guarded;
+  const KeepFloatingPointMode mode;
+  return SharedLibrary::open({path});
+}
+
+}  // namespace plait::compile

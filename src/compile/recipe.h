@@ -1,0 +1,31 @@
+/// All that decides what a compilation makes, and the cache key that stands for it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "compile/compiler.h"
+#include "compile/environment.h"
+
+namespace plait::compile {
+
+struct Recipe {
+  std::string source{};
+  Language language = Language::c;
+
+  /// As for `find_compiler`.
+  std::string compiler{};
+
+  /// These go before the source on the command line, and the link flags after it. The compiler
+  /// runs in the process's working folder, and is always given -shared and -fPIC.
+  std::vector<std::string> flags{};
+  std::vector<std::string> link_flags{};
+
+  Environment environment = Environment::current();
+};
+
+/// A digest of plait's version, the processor, the compiler, the flags and the source. It leaves
+/// out included files, since only the compiler can tell which they are. The caller holds the guard.
+std::string key_of(const Recipe& recipe, const Compiler& compiler);
+
+}  // namespace plait::compile
