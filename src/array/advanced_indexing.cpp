@@ -7,6 +7,7 @@
 
 #include "array/creation.h"
 #include "array/elementwise.h"
+#include "array/mirror.h"
 #include "array/selection.h"
 #include "array/sharing.h"
 #include "array/tracing.h"
@@ -159,6 +160,14 @@ void check_values_for_mask(const Array& array, Selectors selectors, Operand sour
                   source.array().shape());
 }
 
+/// Whether the key would be basic, if `vmap` or `jit` didn't let its integers vary.
+bool stands_for_view(Selectors selectors) {
+  return is_transforming() && std::ranges::all_of(selectors, [](const Selector& selector) {
+           const Array* const array = std::get_if<Array>(&selector);
+           return array == nullptr || (array->is_scalar() && is_integer(array->dtype()));
+         });
+}
+
 }  // namespace
 
 Array index(const Array& array, Selectors selectors) {
@@ -167,6 +176,14 @@ Array index(const Array& array, Selectors selectors) {
   if (shape.contains(0)) return empty(shape, array.dtype());
   Array result = Stack(array, std::move(picks)).read();
   result.set_scalar(shape.empty() && std::ssize(selectors) == array.ndim());
+  if (!result.is_scalar() && stands_for_view(selectors)) {
+    const std::vector<Selector> key(selectors.begin(), selectors.end());
+    add_mirror(
+        {array, result,
+         [key](const Array& whole) { return Stack(whole, resolve_picks(whole, key)).read(); },
+         [key](const Array& whole, const Array& part) { assign_index(whole, key, part); }});
+    result.set_writable(array.is_writable());
+  }
   return result;
 }
 

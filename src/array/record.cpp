@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "array/elementwise.h"
+#include "array/mirror.h"
 #include "base/error.h"
 #include "base/host.h"
 #include "ops/derivative.h"
@@ -138,6 +139,7 @@ void record_write(const Array& target, const Array& source, FunctionRef<void()> 
   trace->time = ++Storage::clock;  // Keeping the source may have recorded a step.
   run();
   set_trace(target, std::move(trace));
+  update_mirrors(target.storage());
 }
 
 Array with_levels(const Array& array, Levels added, Levels removed) {

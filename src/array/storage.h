@@ -49,6 +49,7 @@ class Storage : public Pooled<Storage> {
   static inline uint64_t clock = 1;  ///< Advances with each transform and each recorded step.
   static inline bool any_traced = false;
 
+  int reference_count() const { return references_; }
   void retain() { ++references_; }
   void release() {
     if (--references_ == 0) delete this;

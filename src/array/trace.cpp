@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 
+#include "array/mirror.h"
 #include "array/tracing.h"
 #include "base/error.h"
 
@@ -86,6 +87,7 @@ Level::~Level() {
     if (tracer.storages[slot].trace->live_levels() == 0)
       tracer.storages[slot].storage->drop_trace();
   }
+  drop_unused_mirrors();
 }
 
 Levels Level::running(Kind kind) { return tracer.running[static_cast<int>(kind)]; }
@@ -121,7 +123,9 @@ Level::Outsider& Level::outsider(const Array& array) {
 
 Level* Level::jit() { return jit_level; }
 
-bool Storage::has_live_trace() const { return trace_slot_ >= 0 || jit_around(*this) != nullptr; }
+bool Storage::has_live_trace() const {
+  return trace_slot_ >= 0 || jit_around(*this) != nullptr || is_mirrored(*this);
+}
 
 void Storage::drop_trace() {
   const Ref<Trace> last_reference = std::move(tracer.storages[trace_slot_].trace);

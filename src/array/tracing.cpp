@@ -24,7 +24,7 @@ Array concrete(const Array& array, std::string_view call, Reading reading) {
         " that vmap is tracing, and they differ across the batch. Use plait.where in place of a "
         "branch, or move this out of the function.");
   }
-  if (reading == Reading::number && is_inexact(array.dtype())) {
+  if (levels != 0 && reading == Reading::number && is_inexact(array.dtype())) {
     refuse(
         " that is being differentiated, and would drop its derivative. Use plait's own functions, "
         "or pass the array through plait.stop_gradient first.");
