@@ -14,6 +14,7 @@
 #include "array/tracing.h"
 #include "backend/cpu/blas.h"
 #include "backend/cpu/kernels.h"
+#include "backend/cpu/native.h"
 #include "base/host.h"
 #include "base/thread_pool.h"
 #include "device/allocator.h"
@@ -110,6 +111,8 @@ void define_machine(nb::module_& module) {
   module.def("instruction_set", cpu::instruction_set);
   module.def("available_instruction_sets", cpu::available_instruction_sets);
   module.def("use_instruction_set", cpu::use_instruction_set, nb::arg("name"));
+  module.def("native_mode", cpu::native_mode);
+  module.def("set_native_mode", cpu::set_native_mode, nb::arg("mode"));
   module.def("describe_blas", cpu::describe_blas);
   module.def("memory_use", [] {
     const MemoryUse use = memory_use();

@@ -19,8 +19,8 @@ Program::Program(Rehearsal& rehearsal, std::span<const int> external)
     : buffer_count_(rehearsal.buffers.size()), actions_(std::move(rehearsal.actions)) {
   loops_.reserve(actions_.size());
   for (const Action& action : actions_) {
-    loops_.emplace_back();
-    if (action.op == nullptr) loops_.back().emplace(action.loop);
+    loops_.push_back(action.op == nullptr ? std::make_unique<cpu::Executable>(action.loop)
+                                          : nullptr);
     microseconds_ += estimate_microseconds(action);
   }
   std::vector<bool> is_placed(buffer_count_);
@@ -80,8 +80,8 @@ void Program::run(std::span<std::byte*> addresses) const {
 void Program::run_action(size_t index, std::span<std::byte* const> addresses) const {
   SmallVector<std::byte*, 32> own;
   for (const int buffer : actions_[index].buffers) own.push_back(addresses[buffer]);
-  const std::optional<cpu::Executable>& loop = loops_[index];
-  loop ? loop->run(own) : run_opaque(actions_[index], own);
+  const cpu::Executable* const loop = loops_[index].get();
+  loop != nullptr ? loop->run(own) : run_opaque(actions_[index], own);
 }
 
 }  // namespace plait

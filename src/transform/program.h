@@ -1,7 +1,7 @@
 /// The work of a rehearsal, ready to run again and again with no planning.
 #pragma once
 
-#include <optional>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -36,7 +36,7 @@ class Program {
 
   size_t buffer_count_;
   std::vector<Action> actions_;
-  std::vector<std::optional<cpu::Executable>> loops_;  // By action.
+  std::vector<std::unique_ptr<cpu::Executable>> loops_;  // By action.
   std::vector<Constant> constants_;
   std::vector<Temporary> temporaries_;
   int64_t arena_bytes_ = 0;

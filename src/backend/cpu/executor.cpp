@@ -200,6 +200,7 @@ int64_t task_count(double microseconds, int threads) {
 
 double estimate_microseconds(const Loop& loop) {
   constexpr double microseconds_per_byte_added = 12e-6;
+  constexpr double microseconds_per_call = 5e-3;
   int64_t bytes_added = 0;
   for (const plan::Step& step : loop.steps) {
     int64_t cost = step.op != nullptr ? static_cast<int64_t>(step.op->cost) : 1;
@@ -210,12 +211,13 @@ double estimate_microseconds(const Loop& loop) {
     if (step.dtype == DType::float16 || is_complex(step.dtype)) cost *= 4;
     bytes_added += cost * std::max<int64_t>(4, itemsize(step.dtype));
   }
-  return microseconds_per_byte_added * static_cast<double>(bytes_added) *
-         static_cast<double>(element_count(loop.shape));
+  const double per_element = microseconds_per_byte_added * static_cast<double>(bytes_added);
+  return per_element * static_cast<double>(element_count(loop.shape)) +
+         microseconds_per_call * static_cast<double>(loop.steps.size());
 }
 
 void Executable::run(std::span<std::byte* const> buffers) const {
-  const Job job{loop_, buffers, tiling_, program_};
+  const Job job{loop_, buffers, tiling_, tier_.choose(microseconds_)};
   const int64_t blocks = job.tiling.blocks;
   const int64_t block_tiles = job.tiling.tiles_per_block;
   const int threads = num_threads();

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <span>
 
+#include "backend/cpu/native.h"
 #include "backend/cpu/tile_program.h"
 #include "backend/cpu/tiling.h"
 #include "plan/loop.h"
@@ -27,6 +28,7 @@ class Executable {
   Tiling tiling_{loop_};
   TileProgram program_{loop_, tiling_};
   double microseconds_ = estimate_microseconds(loop_);
+  mutable NativeTier tier_{loop_, program_};
 };
 
 }  // namespace plait::cpu

@@ -229,6 +229,7 @@ class Assembler {
     emit(step.op->types == TypeRule::given ? cast_kernel(typed, step.dtype)
                                            : elementwise_kernel(*step.op, typed),
          operands);
+    (in_epilogue_ ? program_.epilogue.back() : program_.body.back()).step = index;
   }
 
   void fold(int index) {
@@ -294,7 +295,7 @@ class Assembler {
   }
 
   void emit(Kernel kernel, Extent extent, const Locations& operands) {
-    const Instruction instruction{kernel, extent, program_.operands.size()};
+    const Instruction instruction{kernel, extent, program_.operands.size(), operands.size()};
     program_.operands.append(operands);
     in_epilogue_ ? program_.epilogue.push_back(instruction) : program_.body.push_back(instruction);
   }

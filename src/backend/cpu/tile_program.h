@@ -40,6 +40,8 @@ struct Instruction {
   Kernel kernel;
   Extent extent;
   int first_operand;
+  int operand_count;
+  int step = -1;  ///< The loop's step, if it is an element-wise one.
 };
 
 /// One reduction's accumulators, at `offset` in scratch memory.

@@ -1,0 +1,123 @@
+#include "backend/cpu/native.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <string>
+#include <unordered_map>
+
+#include "base/error.h"
+#include "compile/background.h"
+
+namespace plait::cpu {
+
+/// The compiled segments of every loop with one structure.
+struct NativeTier::Kernels {
+  std::atomic<const Kernel*> table = nullptr;
+  std::atomic<int64_t> nanoseconds = 0;
+  std::atomic<bool> requested = false;
+};
+
+namespace {
+
+enum class Mode : uint8_t { never, background, sync, unread };
+constexpr std::array<std::string_view, 3> mode_names{"0", "1", "sync"};
+
+/// A loop that takes less gains about as much from compiled code as looking that code up costs.
+constexpr int64_t worth_examining_nanoseconds = 15'000;
+
+/// A loop is compiled once its earlier runs have taken about as long as the compiler will.
+constexpr int64_t hot_nanoseconds = 40'000'000;
+
+/// Bounds the memory of a program that keeps making new loops.
+constexpr size_t max_structures = 4096;
+
+std::atomic<Mode> chosen_mode = Mode::unread;
+
+Mode mode() {
+  if (chosen_mode == Mode::unread) {
+    const char* const variable = std::getenv("PLAIT_NATIVE");
+    set_native_mode(variable == nullptr || *variable == '\0' ? "1" : variable);
+  }
+  return chosen_mode;
+}
+
+NativeTier::Kernels* kernels_for(const Segments& segments) {
+  struct Registry {
+    std::mutex mutex;
+    std::unordered_map<std::string, NativeTier::Kernels> by_structure;
+  };
+  // Never freed: a compilation may finish while the process exits.
+  static Registry& registry = *new Registry;
+  const std::string key = structure_of(segments).append(instruction_set());
+  const std::scoped_lock lock(registry.mutex);
+  if (registry.by_structure.size() >= max_structures && !registry.by_structure.contains(key))
+    return nullptr;
+  return &registry.by_structure[key];
+}
+
+compile::Request request_for(const Segments& segments) {
+  // The options that decide results are those of the prebuilt kernels.
+  compile::Request request{
+      source_of(segments),
+      {"-O2", "-ftree-vectorize", "-ffp-contract=off", "-fwrapv", "-fno-math-errno",
+       "-fno-trapping-math", "-fno-strict-aliasing", "-pipe", "-nostdlib", "-w"},
+      "plait_kernels"};
+  if (instruction_set() != "baseline") request.flags.emplace_back("-mavx2");
+  if (instruction_set() == "avx512") {
+    request.flags.insert(request.flags.end(), {"-mavx512f", "-mavx512dq", "-mavx512bw",
+                                               "-mavx512vl", "-mprefer-vector-width=512"});
+  }
+  return request;
+}
+
+void build_now(NativeTier::Kernels& kernels, const Segments& segments) {
+  try {
+    kernels.table = static_cast<const Kernel*>(compile::build_now(request_for(segments)));
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the tile program still serves
+  }
+}
+
+}  // namespace
+
+std::string_view native_mode() { return mode_names[static_cast<int>(mode())]; }
+
+void set_native_mode(std::string_view mode) {
+  const auto* const found = std::ranges::find(mode_names, mode);
+  if (found == mode_names.end())
+    throw ValueError("PLAIT_NATIVE must be 0, 1 or sync, not '", mode, "'");
+  chosen_mode = static_cast<Mode>(found - mode_names.begin());
+}
+
+const TileProgram& NativeTier::choose(double microseconds) {
+  const Mode now = mode();
+  const auto cost = static_cast<int64_t>(microseconds * 1000) + 1;
+  if (now == Mode::never) return program_;
+  if (now == Mode::background && nanoseconds_ < worth_examining_nanoseconds &&
+      (nanoseconds_ += cost) < worth_examining_nanoseconds) {
+    return program_;
+  }
+  std::call_once(examined_, [&] {
+    segments_ = find_segments(loop_, program_);
+    if (!segments_.empty()) kernels_ = kernels_for(segments_);
+  });
+  if (kernels_ == nullptr) return program_;
+
+  if (kernels_->table == nullptr && !kernels_->requested) {
+    const bool is_hot = kernels_->nanoseconds.fetch_add(cost) >= hot_nanoseconds;
+    if (now == Mode::sync && !kernels_->requested.exchange(true)) build_now(*kernels_, segments_);
+    if (is_hot && !kernels_->requested.exchange(true)) {
+      compile::build_later(request_for(segments_), [kernels = kernels_](void* table) {
+        kernels->table = static_cast<const Kernel*>(table);
+      });
+    }
+  }
+  const Kernel* const table = kernels_->table;
+  if (table == nullptr) return program_;
+  std::call_once(linked_, [&] {
+    native_ = std::make_unique<TileProgram>(with_kernels(program_, segments_, table));
+  });
+  return *native_;
+}
+
+}  // namespace plait::cpu

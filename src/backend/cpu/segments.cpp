@@ -1,0 +1,162 @@
+#include "backend/cpu/segments.h"
+
+#include <algorithm>
+
+#include "backend/source/expressions.h"
+
+namespace plait::cpu {
+namespace {
+
+/// Beyond this many operands, their pointers no longer fit in registers.
+constexpr int max_loads = 12;
+
+bool same_place(const Location& a, const Location& b) {
+  return a.space == b.space && a.index == b.index;
+}
+
+bool same_elements(const Location& a, const Location& b) {
+  return same_place(a, b) && a.stride == b.stride && a.pitch == b.pitch;
+}
+
+class Finder {
+ public:
+  Finder(const plan::Loop& loop, const TileProgram& program) : loop_(loop), program_(program) {}
+
+  Segments run() const {
+    Segments segments;
+    for (int first = 0; first < program_.body.size();) {
+      Segment segment{first, first, program_.body[first].extent, {}};
+      while (segment.end < program_.body.size() && extend(segment)) ++segment.end;
+      first = std::max(first + 1, segment.end);
+      if (segment.end - segment.first < 2) continue;
+      mark_stores(segment);
+      segments.push_back(std::move(segment));
+    }
+    return segments;
+  }
+
+ private:
+  std::span<const Location> operands_of(int instruction) const {
+    const Instruction& found = program_.body[instruction];
+    return std::span(program_.operands).subspan(found.first_operand, found.operand_count);
+  }
+
+  /// Adds the instruction at `segment.end`, if it can.
+  bool extend(Segment& segment) const {
+    const Instruction& instruction = program_.body[segment.end];
+    if (instruction.step < 0) return false;
+    const plan::Step& step = loop_.steps[instruction.step];
+    const auto type_of = [&](int input) { return loop_.steps[step.inputs[input]].dtype; };
+    if (!source::has_expression(*step.op, type_of(step.op->typed_input()), step.dtype))
+      return false;
+
+    const auto is_whole = [](Extent extent) {
+      return extent == Extent::tile || extent == Extent::flat;
+    };
+    const bool differs = instruction.extent != segment.extent;
+    if (differs && !(is_whole(instruction.extent) && is_whole(segment.extent))) return false;
+
+    // The kernel stores as it goes, so it may write over only what it reads in step.
+    const std::span<const Location> operands = operands_of(segment.end);
+    int loads = 0;
+    for (const Segment::Value& value : segment.values) {
+      if (value.op != nullptr) continue;
+      if (same_place(value.location, operands[0]) && !same_elements(value.location, operands[0]))
+        return false;
+      loads += value.location.stride != 0 ? 1 : 0;
+    }
+    if (loads + step.arity > max_loads) return false;
+
+    if (differs) segment.extent = Extent::tile;
+    Segment::Value result{step.dtype, operands[0], step.op};
+    for (int input = 0; input < step.arity; ++input) {
+      result.inputs[input] = value_at(segment, operands[1 + input], type_of(input));
+    }
+    segment.values.push_back(result);
+    return true;
+  }
+
+  static int value_at(Segment& segment, const Location& location, DType dtype) {
+    for (int index = segment.values.size() - 1; index >= 0; --index) {
+      if (same_place(segment.values[index].location, location)) return index;
+    }
+    segment.values.push_back({dtype, location});
+    return segment.values.size() - 1;
+  }
+
+  void mark_stores(Segment& segment) const {
+    for (auto* value = segment.values.begin(); value != segment.values.end(); ++value) {
+      const auto replaces = [&](const Segment::Value& later) {
+        return same_place(later.location, value->location);
+      };
+      if (value->op == nullptr || std::any_of(value + 1, segment.values.end(), replaces)) continue;
+      value->is_stored = value->location.space == Location::Space::memory ||
+                         is_read_from(segment.end, value->location);
+    }
+  }
+
+  bool is_read_from(int instruction, const Location& location) const {
+    const auto is_it = [&](const Location& operand) { return same_place(operand, location); };
+    for (; instruction < program_.body.size(); ++instruction) {
+      const std::span<const Location> operands = operands_of(instruction);
+      if (std::ranges::any_of(operands.subspan(1), is_it)) return true;
+      if (is_it(operands[0])) return false;
+    }
+    return false;
+  }
+
+  const plan::Loop& loop_;
+  const TileProgram& program_;
+};
+
+}  // namespace
+
+Segments find_segments(const plan::Loop& loop, const TileProgram& program) {
+  return Finder(loop, program).run();
+}
+
+std::string structure_of(const Segments& segments) {
+  std::string key;
+  const auto put = [&](int number) {
+    key.append({static_cast<char>(number), static_cast<char>(number >> 8)});
+  };
+  for (const Segment& segment : segments) {
+    put(segment.values.size());
+    for (const Segment::Value& value : segment.values) {
+      put(index_of(value.dtype) << 2 | int{value.is_stored} << 1 | int{value.location.stride == 0});
+      put(value.op != nullptr ? value.op->index : -1);
+      for (int input = 0; value.op != nullptr && input < value.op->arity; ++input)
+        put(value.inputs[input]);
+    }
+  }
+  return key;
+}
+
+TileProgram with_kernels(const TileProgram& program, const Segments& segments,
+                         const Kernel* kernels) {
+  TileProgram result = program;
+  result.body.clear();
+  result.operands.clear();
+  const auto keep = [&](Instruction instruction) {
+    result.operands.append(
+        std::span(program.operands).subspan(instruction.first_operand, instruction.operand_count));
+    instruction.first_operand = result.operands.size() - instruction.operand_count;
+    return instruction;
+  };
+  int next = 0;
+  for (const Segment& segment : segments) {
+    while (next < segment.first) result.body.push_back(keep(program.body[next++]));
+    const int first_operand = result.operands.size();
+    for (const Segment::Value& value : segment.values) {
+      if (value.is_operand()) result.operands.push_back(value.location);
+    }
+    result.body.push_back(
+        {*kernels++, segment.extent, first_operand, result.operands.size() - first_operand});
+    next = segment.end;
+  }
+  while (next < program.body.size()) result.body.push_back(keep(program.body[next++]));
+  for (Instruction& instruction : result.epilogue) instruction = keep(instruction);
+  return result;
+}
+
+}  // namespace plait::cpu

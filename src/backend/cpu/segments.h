@@ -1,0 +1,49 @@
+/// Finds the runs of a tile program that one compiled kernel could replace.
+///
+/// Such a kernel keeps its values in the processor's registers, and reads all its inputs side by
+/// side. Everything else about the loop, its tiles and its reductions, stays as it is, so the
+/// result has the same bits.
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "backend/cpu/tile_program.h"
+
+namespace plait::cpu {
+
+struct Segment {
+  int first;  ///< The instructions of the body that it replaces.
+  int end;
+  Extent extent;
+
+  /// A value is an operand that it loads, or the result of one of its calls.
+  struct Value {
+    DType dtype;
+    Location location;
+    const Op* op = nullptr;  ///< Null for a load.
+    std::array<int, max_arity> inputs = {};
+    bool is_stored = false;
+
+    bool is_operand() const { return op == nullptr || is_stored; }
+  };
+  SmallVector<Value, 16> values;
+};
+
+using Segments = std::vector<Segment>;
+
+Segments find_segments(const plan::Loop& loop, const TileProgram& program);
+
+/// Equal for segments whose source is the same. Sizes, strides and constants are not part of it.
+std::string structure_of(const Segments& segments);
+
+/// Header-free C that defines `plait_kernels`, an array with a `Kernel` for each segment. A
+/// kernel's tiles are those of its segment's values that are operands, in order.
+std::string source_of(const Segments& segments);
+
+/// `program`, with each segment replaced by its kernel.
+TileProgram with_kernels(const TileProgram& program, const Segments& segments,
+                         const Kernel* kernels);
+
+}  // namespace plait::cpu

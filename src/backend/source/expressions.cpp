@@ -1,0 +1,106 @@
+#include "backend/source/expressions.h"
+
+#include <array>
+#include <vector>
+
+namespace plait::source {
+namespace {
+
+/// In these, `A`, `B` and `C` are the operands, and `F` ends the name of a float
+/// function. An empty one means that there is none.
+struct Spelling {
+  std::string_view name;
+  std::string_view for_floats;
+  std::string_view for_integers = {};
+  std::string_view for_bools = {};
+};
+
+constexpr Spelling for_all(std::string_view name, std::string_view text) {
+  return {name, text, text, text};
+}
+
+constexpr std::array spellings{
+    Spelling{"add", "A + B", "A + B"},
+    Spelling{"subtract", "A - B", "A - B"},
+    Spelling{"multiply", "A * B", "A * B"},
+    Spelling{"divide", "A / B"},
+    Spelling{"negative", "-A", "-A"},
+    Spelling{"positive", "A", "A"},
+    Spelling{"square", "A * A", "A * A"},
+    Spelling{"reciprocal", "1 / A"},
+    Spelling{"sqrt", "__builtin_sqrtF(A)"},
+    Spelling{"absolute", "__builtin_fabsF(A)", "A < 0 ? -A : A"},
+    Spelling{"fabs", "__builtin_fabsF(A)"},
+    Spelling{"copysign", "__builtin_copysignF(A, B)"},
+    Spelling{"maximum", "(A > B) | (A != A) ? A : B", "A > B ? A : B"},
+    Spelling{"minimum", "(A < B) | (A != A) ? A : B", "A < B ? A : B"},
+    Spelling{"chain", "(A == 0) | (B == 0) ? 0 : A * B"},
+    Spelling{"isnan", "A != A"},
+    Spelling{"bitwise_and", {}, "A & B", "A & B"},
+    Spelling{"bitwise_or", {}, "A | B", "A | B"},
+    Spelling{"bitwise_xor", {}, "A ^ B", "A ^ B"},
+    Spelling{"invert", {}, "~A"},
+    Spelling{"logical_and", {}, {}, "A & B"},
+    Spelling{"logical_or", {}, {}, "A | B"},
+    Spelling{"logical_xor", {}, {}, "A ^ B"},
+    Spelling{"logical_not", {}, {}, "!A"},
+    for_all("equal", "A == B"),
+    for_all("not_equal", "A != B"),
+    for_all("less", "A < B"),
+    for_all("less_equal", "A <= B"),
+    for_all("greater", "A > B"),
+    for_all("greater_equal", "A >= B"),
+    for_all("where", "A ? B : C"),
+};
+
+bool is_plain(DType dtype) { return dtype != DType::float16 && !is_complex(dtype); }
+
+std::string_view spell_cast(DType from, DType to) {
+  if (to == DType::boolean) return "A != 0";
+  if (from == DType::boolean) return "A ? 1 : 0";
+  // C leaves a float that is out of an integer's range undefined.
+  return is_floating(from) && is_integer(to) ? "" : "A";
+}
+
+std::string_view spell(const Op& op, DType typed, DType result) {
+  static const std::vector<Spelling> by_op = [] {
+    std::vector<Spelling> table(all_ops().size());
+    for (const Spelling& spelling : spellings) table[op_named(spelling.name).index] = spelling;
+    return table;
+  }();
+  if (!is_plain(typed) || !is_plain(result)) return {};
+  if (op.types == TypeRule::given) return spell_cast(typed, result);
+  const Spelling& spelling = by_op[op.index];
+  if (typed == DType::boolean) return spelling.for_bools;
+  return is_floating(typed) ? spelling.for_floats : spelling.for_integers;
+}
+
+}  // namespace
+
+std::string_view c_type(DType dtype) {
+  constexpr std::array<std::string_view, dtype_count> names{
+      "_Bool",    "signed char", "unsigned char",      "short", "unsigned short", "int",
+      "unsigned", "long long",   "unsigned long long", {},      "float",          "double"};
+  return names[index_of(dtype)];
+}
+
+bool has_expression(const Op& op, DType typed, DType result) {
+  return !spell(op, typed, result).empty();
+}
+
+std::string expression(const Op& op, DType typed, DType result,
+                       std::span<const std::string> operands) {
+  std::string text;
+  for (const char letter : spell(op, typed, result)) {
+    if (letter >= 'A' && letter <= 'C') {
+      text += operands[letter - 'A'];
+    } else if (letter == 'F') {
+      text += typed == DType::float32 ? "f" : "";
+    } else {
+      text += letter;
+    }
+  }
+  return text;
+}
+
+}  // namespace plait::source
