@@ -16,7 +16,7 @@ from libraries import OURS, PEERS
 from measuring import print_table
 from race import TIMES, Table
 
-WIDTH, LEFT, RIGHT, TOP, BOTTOM = 680, 130, 150, 40, 30
+WIDTH, LEFT, RIGHT, TOP, BOTTOM = 700, 130, 170, 40, 30
 ROW_HEIGHT, BAR_HEIGHT, GAP = 22, 14, 8
 MOST_TICKS = 8
 
