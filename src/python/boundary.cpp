@@ -1,30 +1,19 @@
 #include "python/boundary.h"
 
-#include <chrono>
 #include <new>
 #include <string_view>
-#include <thread>
 
 #include "base/host.h"
+#include "python/shutdown.h"
 
 namespace plait::python {
 namespace {
 
-/// During shutdown, Python ends a daemon thread that asks for the GIL by unwinding its stack. That
-/// would run the engine's destructors without the lock, so the thread stops here instead.
-struct ParkIfUnwound {
-  bool armed = true;
-
-  ~ParkIfUnwound() {
-    if (!armed) return;
-    while (true) std::this_thread::sleep_for(std::chrono::hours(1));
-  }
-};
-
-[[gnu::noinline]] void relock(void* token) {
-  ParkIfUnwound park;
-  PyEval_RestoreThread(static_cast<PyThreadState*>(token));
-  park.armed = false;
+void relock(void* token) {
+  park_if_ended([token] {
+    PyEval_RestoreThread(static_cast<PyThreadState*>(token));
+    return token;
+  });
 }
 
 /// The user's line is the one that called plait or NumPy.

@@ -1,5 +1,7 @@
 #include "python/fallback.h"
 
+#include "python/shutdown.h"
+
 namespace plait::python {
 
 nb::object make_tuple(std::span<PyObject* const> items) {
@@ -11,8 +13,10 @@ nb::object make_tuple(std::span<PyObject* const> items) {
 }
 
 nb::object forward(nb::handle function, const Call& call) {
-  return checked(
-      PyObject_Vectorcall(function.ptr(), call.arguments, call.positional_count, call.keywords));
+  return checked(park_if_ended([&] {
+    return PyObject_Vectorcall(function.ptr(), call.arguments, call.positional_count,
+                               call.keywords);
+  }));
 }
 
 nb::object call_numpy(std::string_view name, nb::handle function, const Call& call) {
@@ -26,8 +30,8 @@ nb::object call_numpy(std::string_view name, nb::handle function, const Call& ca
 
 nb::object call_numpy(std::string_view name, nb::handle function, nb::handle positional,
                       nb::handle keywords) {
-  return import_from("plait._fallback", "call")(nb::str(name.data(), name.size()), function,
-                                                positional, keywords);
+  return call_python(import_from("plait._fallback", "call"), nb::str(name.data(), name.size()),
+                     function, positional, keywords);
 }
 
 nb::object call_numpy(const char* module, const char* name,
@@ -37,7 +41,7 @@ nb::object call_numpy(const char* module, const char* name,
 }
 
 nb::object numpy_attribute(nb::handle array, nb::handle name) {
-  return import_from("plait._fallback", "attribute")(array, name);
+  return call_python(import_from("plait._fallback", "attribute"), array, name);
 }
 
 }  // namespace plait::python

@@ -2,6 +2,7 @@
 
 #include "array/sharing.h"
 #include "python/dtypes.h"
+#include "python/shutdown.h"
 
 namespace plait::python {
 namespace {
@@ -20,7 +21,7 @@ class ForeignBuffer final : public Buffer, public DeferredReference {
 
   bool is_visible_outside() const override {
     PyObject* owner = object().ptr();
-    if (visible_ && Py_REFCNT(owner) == 1 && owns_its_memory(owner)) {
+    if (visible_ && Py_REFCNT(owner) == 1 && owns_its_memory(owner) && spans_most_of(owner)) {
       visible_ = reinterpret_cast<PyArrayObject_fields*>(owner)->weakreflist != nullptr;
     }
     return visible_;
@@ -28,6 +29,11 @@ class ForeignBuffer final : public Buffer, public DeferredReference {
 
  private:
   void destroy() noexcept override { release_later(); }
+
+  /// Pending work keeps all of the owner alive, but the engine counts only this part against it.
+  bool spans_most_of(PyObject* owner) const {
+    return size() >= PyArray_NBYTES(as_numpy(owner)) / 2;
+  }
 
   bool writable_;
   mutable bool visible_ = true;
@@ -52,7 +58,8 @@ Array from_numpy(nb::handle numpy_array) {
   const std::optional<DType> dtype = matching_dtype(PyArray_DESCR(source));
   if (!dtype) throw NotNative("plait has no ", repr_of(numpy_array.attr("dtype")));
   if (!PyArray_ISNOTSWAPPED(source)) {
-    return from_numpy(checked(PyArray_FromArray(source, new_descriptor(dtype), 0)));
+    PyArray_Descr* const native = new_descriptor(dtype);
+    return from_numpy(checked(park_if_ended([&] { return PyArray_FromArray(source, native, 0); })));
   }
 
   Layout layout;

@@ -9,6 +9,7 @@
 #include "array/tracing.h"
 #include "python/bindings.h"
 #include "python/definitions.h"
+#include "python/shutdown.h"
 
 namespace plait::python {
 namespace {
@@ -40,11 +41,13 @@ PyObject* construct(PyTypeObject* type, PyObject* positional, PyObject* keywords
 }
 
 PyObject* represent(PyObject* self) {
-  return guarded([&] { return import_from("plait._printing", "array_repr")(nb::handle(self)); });
+  return guarded(
+      [&] { return call_python(import_from("plait._printing", "array_repr"), nb::handle(self)); });
 }
 
 PyObject* to_string(PyObject* self) {
-  return guarded([&] { return import_from("plait._printing", "array_str")(nb::handle(self)); });
+  return guarded(
+      [&] { return call_python(import_from("plait._printing", "array_str"), nb::handle(self)); });
 }
 
 nb::object copy_object(nb::handle self) {
@@ -69,7 +72,8 @@ nb::object reduce_for_pickle(nb::handle self) {
 void define_protocols() {
   define_method(array_type, "__format__(self, format_spec, /)", "Formats a 0-d array as a number.",
                 [](nb::handle self, nb::handle specification) {
-                  return import_from("plait._printing", "array_format")(self, specification);
+                  return call_python(import_from("plait._printing", "array_format"), self,
+                                     specification);
                 });
   define_method(array_type, "__copy__(self)", "A copy, for `copy.copy`.",
                 [](nb::handle self) { return copy_object(self); });

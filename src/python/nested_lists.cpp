@@ -8,6 +8,7 @@
 #include "python/dtypes.h"
 #include "python/foreign.h"
 #include "python/operands.h"
+#include "python/shutdown.h"
 
 namespace plait::python {
 namespace {
@@ -77,8 +78,9 @@ Array parse_array(nb::handle data, std::optional<DType> dtype) {
   constexpr int flags = NPY_ARRAY_FORCECAST | NPY_ARRAY_ENSUREARRAY;
   Substitution substitution;
   const nb::object plain = substitution.apply_to(nb::borrow(data));
-  Array parsed = from_numpy(
-      checked(PyArray_FromAny(plain.ptr(), new_descriptor(dtype), 0, 0, flags, nullptr)));
+  Array parsed = from_numpy(checked(park_if_ended([&, descriptor = new_descriptor(dtype)] {
+    return PyArray_FromAny(plain.ptr(), descriptor, 0, 0, flags, nullptr);
+  })));
   return substitution.complete(std::move(parsed));
 }
 

@@ -8,6 +8,7 @@
 #include "python/bindings.h"
 #include "python/leaves.h"
 #include "python/operands.h"
+#include "python/shutdown.h"
 #include "python/trees.h"
 #include "transform/derivatives.h"
 #include "transform/vmap.h"
@@ -40,7 +41,9 @@ nb::list wrap_all(const Arrays& arrays, nb::object (*wrap_one)(Array) = wrap) {
 }
 
 ArrayFunction to_function(nb::handle function) {
-  return [function](const Arrays& arguments) { return to_arrays(function(wrap_all(arguments))); };
+  return [function](const Arrays& arguments) {
+    return to_arrays(call_python(function, wrap_all(arguments)));
+  };
 }
 
 /// A tape keeps it, and may drop it in the middle of any operation.
@@ -49,14 +52,14 @@ Backward to_backward(nb::object function) {
       new DeferredReference(std::move(function)),
       [](DeferredReference* released) { released->release_later(); });
   return [reference](const Arrays& residuals, const Arrays& cotangents) {
-    return to_arrays(reference->object()(wrap_all(residuals), wrap_all(cotangents)));
+    return to_arrays(call_python(reference->object(), wrap_all(residuals), wrap_all(cotangents)));
   };
 }
 
 /// `forward` returns outputs, residuals and the backward function.
 nb::list call_custom(nb::handle plain, nb::handle forward, nb::handle leaves) {
   const auto run_forward = [&](const Arrays& arguments) {
-    const nb::object parts = forward(wrap_all(arguments));
+    const nb::object parts = call_python(forward, wrap_all(arguments));
     return Forward{to_arrays(parts[0]), to_arrays(parts[1]), to_backward(parts[2])};
   };
   return wrap_all(custom_vjp(to_function(plain), run_forward, to_arrays(leaves)), wrap_result);
@@ -66,7 +69,7 @@ nb::list call_custom(nb::handle plain, nb::handle forward, nb::handle leaves) {
 nb::list call_mapped(nb::handle function, nb::handle leaves) {
   const auto run = [&](const Arrays& examples) {
     const Levels batch = Level::innermost(levels_of(examples[0])).bit;
-    const nb::object parts = function(wrap_all(examples));
+    const nb::object parts = call_python(function, wrap_all(examples));
     for (const nb::handle leaf : parts[1]) {
       if (is_array(leaf) && (levels_of(array_of(leaf)) & batch) != 0) {
         throw ValueError("vmap: out_axes is None for an output that varies with the batch");

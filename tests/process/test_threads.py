@@ -116,3 +116,38 @@ def test_a_child_forked_while_another_thread_computes_has_a_working_pool(run):
             assert succeeds_in_a_child(lambda: (plait.arange(1e6) * 2).max() == 1_999_998)
         stop.set()
     """)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "plait.maximum.accumulate(x)",
+        "plait.array([Napper()], float)",
+        "plait.grad(lambda x: x.sum() * float(Napper()))(x)",
+    ],
+)
+def test_the_process_exits_cleanly_while_a_daemon_thread_has_called_back_into_python(call):
+    source = f"""
+        import sys, threading, time
+        import plait
+
+        class Napper:
+            def __float__(self):
+                time.sleep(0.001)
+                return 1.0
+
+        class SlowToGo:
+            def __del__(self, sleep=time.sleep):
+                sleep(0.05)  # Lets the threads ask for the GIL during shutdown.
+
+        def work():
+            x = plait.arange({LARGE}.0)
+            while True:
+                {call}
+
+        sys.slow_to_go = SlowToGo()
+        for _ in range(2):
+            threading.Thread(target=work, daemon=True).start()
+        time.sleep(0.1)
+    """
+    run_python(source, PLAIT_FALLBACK=None)
