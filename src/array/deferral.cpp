@@ -1,5 +1,6 @@
 #include "array/deferral.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <string_view>
 #include <vector>
@@ -42,15 +43,20 @@ bool is_too_heavy(Node& node) {
   return count > max_weight / 2;
 }
 
+/// Whether it may be computed unasked. A large expansion may not even fit in memory.
+bool can_retire(const Node& node) {
+  return node.is_held() && (node.bytes() <= orphan_allowance || !plan::is_expansion(node));
+}
+
 void evaluate_oldest() {
   std::vector<Ref<Node>> held;
   Node* node = Node::oldest_pending();
   for (int i = 0; i < max_pending_nodes / 2; ++i, node = node->next_pending()) {
-    if (node->is_held()) held.emplace_back(node);
+    if (can_retire(*node)) held.emplace_back(node);
   }
   // Temporaries are older than the values that need them, which may all be in the newer half.
   for (; held.empty() && node != nullptr; node = node->next_pending()) {
-    if (node->is_held()) held.emplace_back(node);
+    if (can_retire(*node)) held.emplace_back(node);
   }
   for (const Ref<Node>& oldest : held) evaluate(oldest);
 }
@@ -60,15 +66,19 @@ void relieve_orphans() {
   const Visit pinning;
   std::vector<Ref<Node>> readers;
   int64_t reader_bytes = 0;
+  int64_t largest_orphan = 0;
   for (Node* node = Node::oldest_pending(); node != nullptr; node = node->next_pending()) {
     for (const Use* input : node->inputs()) {
       const Node& source = *input->node;
       const bool pins = source.is_orphan() ? source.bytes() > small_size : pinning.contains(source);
-      if (pins && pinning.insert(*node) && node->is_held() && !plan::is_expansion(*node)) {
-        readers.emplace_back(node);
-        reader_bytes += node->bytes();
-      }
+      if (pins) pinning.insert(*node);
+      if (source.is_orphan()) largest_orphan = std::max(largest_orphan, source.bytes());
     }
+    if (!pinning.contains(*node) || !node->is_held()) continue;
+    // An expansion is worth storing only if it reads a small part of something large.
+    if (plan::is_expansion(*node) && node->bytes() > largest_orphan / 2) continue;
+    readers.emplace_back(node);
+    reader_bytes += node->bytes();
   }
   if (Node::orphan_bytes() > orphan_allowance + 2 * reader_bytes) evaluate(readers);
 }

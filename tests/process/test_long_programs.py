@@ -1,6 +1,7 @@
 """Long programs neither recurse nor hoard memory."""
 
 import sys
+import weakref
 
 import numpy
 import pytest
@@ -114,3 +115,33 @@ def test_the_memory_of_deleted_arrays_goes_back_to_the_system():
     assert full > 1000 * MIB
     assert deleted < 600 * MIB  # The cache holds 512 MiB at most.
     assert emptied < 32 * MIB
+
+
+def outer_product_of_a_corner(turn):
+    large = plait.array(numpy.full(MIB, turn, float))
+    return large[:100, None] * large[:100]
+
+
+def test_an_expansion_of_a_few_elements_does_not_keep_the_rest_alive():
+    plait._core.reset_peak_memory()
+    live = plait._core.memory_use()[0]
+    products = [outer_product_of_a_corner(turn) for turn in range(50)]
+    assert plait._core.memory_use()[2] - live < 128 * MIB  # Of the 400 MiB that went by.
+    assert [product.max() for product in products] == [turn * turn for turn in range(50)]
+
+
+def test_a_result_from_one_row_of_a_numpy_array_does_not_keep_the_rest_alive():
+    row = plait.asarray(numpy.ones((10, DEFERRED))[0])
+    doubled = row * 2
+    whole = weakref.ref(row.base)
+    del row
+    assert whole() is None
+    assert_same(doubled, numpy.full(DEFERRED, 2.0))
+
+
+def test_a_backlog_of_other_work_leaves_a_value_too_large_to_store_pending():
+    x = plait.array(numpy.arange(1e6))
+    differences = x[:, None] - x  # It would take 8 TB.
+    totals = [x[:DEFERRED].sum() for _ in range(10_000)]
+    assert totals[0] == totals[-1] == numpy.arange(DEFERRED).sum()
+    assert differences[5].max() == 5
