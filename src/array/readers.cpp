@@ -15,9 +15,10 @@ constexpr int max_uses_examined = 32;
 constexpr int64_t gap_overhead = 128;
 
 /// Whether the target will hold all of the source's node, so that the node can be read from there.
-bool can_redirect(const Value& source) {
+bool can_redirect(const Value& source, const Region& target) {
   const Node& node = *source.node;
-  return source.dtype == node.dtype() && same_places(source.layout, node.layout());
+  return source.dtype == node.dtype() && same_places(source.layout, node.layout()) &&
+         !may_overlap_itself(target);
 }
 
 void copy_bytes(Node& from, Node& to, const Layout& bytes) {
@@ -37,7 +38,7 @@ Readers find_readers(const Storage& storage, const Region& region, const Value* 
   const auto note = [&](Node& node) {
     if (&node == written) {
       readers.include_source = true;
-      if (node.reference_count() == 1 || can_redirect(*source)) return Next::skip;
+      if (node.reference_count() == 1 || can_redirect(*source, region)) return Next::skip;
     } else if (!node.is_reachable()) {
       return Next::enter;
     }

@@ -1,5 +1,7 @@
 #include "array/write.h"
 
+#include <algorithm>
+
 #include "array/compute.h"
 #include "array/deferral.h"
 #include "array/elementwise.h"
@@ -9,6 +11,7 @@
 #include "array/record.h"
 #include "array/schedule.h"
 #include "backend/cpu/direct.h"
+#include "backend/cpu/executor.h"
 #include "base/error.h"
 #include "base/host.h"
 
@@ -51,9 +54,23 @@ class Write {
       return commit(overlap_of(source_.node->data(), source_.layout, source_.dtype));
 
     plan::Plan plan = plan::plan_write(source_, target_.layout(), {.allowed = !Claim::any()});
-    if (plan.prerequisites.empty()) return commit(overlap_of(plan), &plan);
-    evaluate(std::vector<Ref<Node>>(plan.prerequisites.begin(), plan.prerequisites.end()));
+    if (!plan.prerequisites.empty()) {
+      evaluate(std::vector<Ref<Node>>(plan.prerequisites.begin(), plan.prerequisites.end()));
+    } else if (would_hold_off_interrupts(plan.loop)) {
+      source_ = snapshot(std::move(source_));
+    } else {
+      return commit(overlap_of(plan), &plan);
+    }
     return false;
+  }
+
+  /// A write can't be abandoned, so long work is done before it, if the extra copy hardly counts.
+  bool would_hold_off_interrupts(const plan::Loop& loop) const {
+    constexpr double longest_microseconds = 200'000;
+    constexpr double microseconds_per_byte = 0.005;  // About twenty times what a copy takes.
+    const auto bytes = static_cast<double>(target_.size() * itemsize(target_.dtype()));
+    const double limit = std::max(longest_microseconds, bytes * microseconds_per_byte);
+    return source_.node->is_pending() && cpu::estimate_microseconds(loop) > limit;
   }
 
   bool is_small_copy() const { return is_readable(source_) && target_.size() <= small_size; }
@@ -101,7 +118,7 @@ class Write {
       }
       overlap = Overlap::in_step;
     }
-    return overlap;
+    return overlap == Overlap::in_step && may_overlap_itself(region()) ? Overlap::hazard : overlap;
   }
 
   /// Writes in place if nothing is in the way. Otherwise it takes the cheaper of two courses:

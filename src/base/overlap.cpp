@@ -66,6 +66,18 @@ bool may_overlap(const Region& a, const Region& b) {
   return steps.may_equal(distance);
 }
 
+bool may_overlap_itself(const Region& region) {
+  const Layout& layout = region.layout;
+  int64_t inner_span = byte_range(layout, region.itemsize).size();
+  for (const int64_t axis : stride_order(layout)) {
+    if (layout.shape[axis] <= 1) continue;
+    const int64_t stride = std::abs(layout.strides[axis]);
+    inner_span -= (layout.shape[axis] - 1) * stride;
+    if (inner_span > stride) return true;
+  }
+  return false;
+}
+
 bool in_step(const Region& a, const Region& b) {
   Layout moved = b.layout;
   moved.offset += address(b.base) - address(a.base);

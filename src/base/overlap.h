@@ -21,6 +21,9 @@ struct Region {
 /// would take long, it is true.
 bool may_overlap(const Region& a, const Region& b);
 
+/// Whether two of a view's elements may have a byte in common, as sliding windows do.
+bool may_overlap_itself(const Region& region);
+
 /// Whether each index has the same bytes in both, so that a loop may read one and write the other.
 bool in_step(const Region& a, const Region& b);
 

@@ -272,3 +272,20 @@ def test_a_bad_write_raises_at_once_and_changes_nothing(xp, n):
 def test_a_bad_write_names_both_shapes():
     with pytest.raises(ValueError, match=r"\(4, ?5\).*\(2, ?3\)|\(2, ?3\).*\(4, ?5\)"):
         plait.zeros((2, 3))[...] = plait.ones((4, 5))
+
+
+@same_as_numpy
+def test_an_update_of_windows_that_overlap_reads_them_as_they_were(xp, n):
+    memory = numpy.arange(n + 2.0)
+    windows = xp.asarray(numpy.lib.stride_tricks.as_strided(memory, (n, 3), (8, 8)))
+    windows += 1
+    return memory
+
+
+@same_as_numpy
+def test_a_source_keeps_its_value_when_written_to_windows_that_overlap(xp, n):
+    # Nothing else refers to the memory, so plait treats it as its own.
+    windows = xp.asarray(numpy.ndarray((n, 3), float, numpy.zeros(n + 2), strides=(8, 8)))
+    source = ramp(xp, n, 3) * 2
+    windows[...] = source
+    return source

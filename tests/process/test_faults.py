@@ -91,3 +91,16 @@ def test_a_value_too_large_to_store_stays_pending_and_spoils_nothing(read):
         del huge
         x += 2
     assert_same((bystander, x), (ramp(numpy, LARGE) + 1, ramp(numpy, LARGE) + 2))
+
+
+def test_ctrl_c_stops_hours_of_work_whose_result_is_to_be_written_to_a_slice():
+    source = """
+        x, target = plait.arange(4e6), plait.zeros(4_000_001)
+
+        def write():
+            target[1:] = plait.sqrt(x[:, None] + x).sum(axis=1)
+
+        interrupt(write, 0.1)
+        assert not target.any()
+    """
+    run_python(PRELUDE + textwrap.dedent(source), 30, PLAIT_EAGER=None)
