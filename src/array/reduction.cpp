@@ -22,6 +22,8 @@ Array as(const Array& array, DType dtype) {
 /// value whether they are narrowed at each step or at the end.
 DType accumulator_type(const Op& reduction, DType dtype) {
   if (dtype == DType::float16) return DType::float32;
+  // Any byte but 0 is true, and none must beat another.
+  if (dtype == DType::boolean && reduction.types == TypeRule::index) return DType::uint8;
   const bool grows = &reduction == &op<"sum">() || &reduction == &op<"prod">();
   return grows && dtype < DType::int64 ? DType::int64 : dtype;
 }

@@ -32,6 +32,14 @@ const Op* exact_power(std::complex<double> exponent, DType dtype) {
   return exponent == -1.0 ? &op<"reciprocal">() : nullptr;
 }
 
+/// -1, 0 or 1, as `a` is below, equal to or above `b`.
+int order_of(const Number& a, const Number& b) {
+  if (a.integer() != b.integer()) return a.integer() < b.integer() ? -1 : 1;
+  if (a.real() != b.real()) return a.real() < b.real() ? -1 : 1;
+  if (a.fits(DType::int64) || a.fits(DType::uint64)) return 0;
+  throw OverflowError("Python integers near ", a, " are too large to compare");
+}
+
 }  // namespace
 
 std::optional<Array> special_power(const Signature& signature, std::span<const Operand> operands,
@@ -63,6 +71,10 @@ std::optional<Array> special_comparison(const Signature& signature,
   const DType common = signature.inputs[0];
   std::array<Operand, 2> pair{operands[0], operands[1]};
   if (is_integer(common)) {
+    if (!pair[0].is_array() && !pair[1].is_array() && !pair[0].number().fits(DType::int64)) {
+      const Number order(order_of(pair[0].number(), pair[1].number()));
+      return plait::apply(compare, {order, Number(0)}, options);
+    }
     for (Operand& operand : pair) {
       if (operand.is_array() || operand.number().fits(common)) continue;
       // It is beyond every value that the other can have, as an infinity is.

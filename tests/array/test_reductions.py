@@ -248,3 +248,10 @@ def test_the_thread_count_changes_no_bits(shape):
     alone = results(1)
     assert_same(results(2), alone)
     assert_same(results(5), alone)
+
+
+@pytest.mark.parametrize("name", POSITIONS)
+@same_as_numpy
+def test_all_true_bytes_tie_for_a_position(xp, n, name):
+    truths = (ramp(xp, 3, n, dtype="uint8") | 1).view(bool)
+    return [getattr(xp, name)(truths, axis=axis) for axis in (None, 0, 1)]

@@ -135,3 +135,11 @@ def test_the_power_operator_squares_arrays_as_square_does(xp):
     numbers **= 2
     in_place = raised(operator.ipow, flags, 2)
     return flags**2, flags[0] ** 2, flags[0, ...] ** 2, xp.power(flags, 2), numbers, in_place
+
+
+@pytest.mark.parametrize("name", ["less", "equal", "greater_equal"])
+@same_as_numpy
+def test_python_ints_beyond_int64_compare_with_each_other(xp, name):
+    values = [-1, 2**63, 2**63 + 1, 2**64 - 1]
+    pairs = [(a, b) for a in [*values, 2**70] for b in [*values, -(2**70), 2**71]]
+    return [bool(getattr(xp, name)(a, b)) for a, b in pairs]
