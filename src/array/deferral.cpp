@@ -25,7 +25,7 @@ constexpr int64_t orphan_allowance = int64_t{32} << 20;
 
 bool eager = [] {
   const char* value = std::getenv("PLAIT_EAGER");
-  return value != nullptr && std::string_view(value) != "" && std::string_view(value) != "0";
+  return value != nullptr && !std::string_view(value).empty() && std::string_view(value) != "0";
 }();
 
 /// Whether anything has happened that could change `relieve_orphans`' mind.
