@@ -7,6 +7,13 @@
 
 #include "compile/compile_testing.h"
 
+namespace {
+bool is_exiting_child = false;
+}
+
+/// A forked child abandons what its parent's threads held, which the leak checker would report.
+extern "C" int __lsan_is_turned_off() { return is_exiting_child ? 1 : 0; }
+
 namespace plait::compile {
 namespace {
 
@@ -27,7 +34,10 @@ bool is_ready(const std::future<void*>& future) {
   return future.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
 }
 
-[[noreturn]] void exit_normally() { std::exit(testing::Test::HasFailure() ? 1 : 0); }
+[[noreturn]] void exit_normally() {
+  is_exiting_child = true;
+  std::exit(testing::Test::HasFailure() ? 1 : 0);
+}
 
 TEST_F(Background, BuildNowGivesAFunctionThatOutlivesTheCache) {
   void* const answer = build_now(request_for("42"));

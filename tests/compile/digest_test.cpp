@@ -8,8 +8,7 @@ namespace plait::compile {
 namespace {
 
 TEST(Digest, AgreesWithSha256sumOnEitherSideOfABlocksEnd) {
-  EXPECT_EQ(digest_of(std::string(0, '\xe9')),
-            "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855");
+  EXPECT_EQ(digest_of(""), "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855");
   EXPECT_EQ(digest_of(std::string(3, '\xe9')),
             "78b29cc1311cbcf655ef0fd30d0f55535ccf7ec726bb97d22c627f2c4d2ffdbb");
   EXPECT_EQ(digest_of(std::string(55, '\xe9')),
