@@ -1,5 +1,7 @@
 #include "backend/cpu/native.h"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <array>
 #include <cstdlib>
@@ -15,7 +17,7 @@ namespace plait::cpu {
 struct NativeTier::Kernels {
   std::atomic<const Kernel*> table = nullptr;
   std::atomic<int64_t> nanoseconds = 0;
-  std::atomic<bool> requested = false;
+  std::atomic<int> requested_in = 0;  ///< The generation that last asked for them.
 };
 
 namespace {
@@ -33,6 +35,10 @@ constexpr int64_t hot_nanoseconds = 40'000'000;
 constexpr size_t max_structures = 4096;
 
 std::atomic<Mode> chosen_mode = Mode::unread;
+
+/// The child of a fork is a new generation. Its parent's unfinished requests are lost to it.
+std::atomic<int> generation = 1;
+[[maybe_unused]] const int fork_handler = pthread_atfork(nullptr, nullptr, [] { ++generation; });
 
 Mode mode() {
   if (chosen_mode == Mode::unread) {
@@ -103,10 +109,11 @@ const TileProgram& NativeTier::choose(double microseconds) {
   });
   if (kernels_ == nullptr) return program_;
 
-  if (kernels_->table == nullptr && !kernels_->requested) {
+  if (kernels_->table == nullptr && kernels_->requested_in != generation) {
     const bool is_hot = kernels_->nanoseconds.fetch_add(cost) >= hot_nanoseconds;
-    if (now == Mode::sync && !kernels_->requested.exchange(true)) build_now(*kernels_, segments_);
-    if (is_hot && !kernels_->requested.exchange(true)) {
+    const auto is_first = [&] { return kernels_->requested_in.exchange(generation) != generation; };
+    if (now == Mode::sync && is_first()) build_now(*kernels_, segments_);
+    if (is_hot && is_first()) {
       compile::build_later(request_for(segments_), [kernels = kernels_](void* table) {
         kernels->table = static_cast<const Kernel*>(table);
       });
