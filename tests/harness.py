@@ -44,6 +44,17 @@ def threads(count):
 
 
 @contextlib.contextmanager
+def native(mode):
+    """Runs loops as PLAIT_NATIVE would: "0" as tiles, and "sync" compiled."""
+    before = plait._core.native_mode()
+    plait._core.set_native_mode(mode)
+    try:
+        yield
+    finally:
+        plait._core.set_native_mode(before)
+
+
+@contextlib.contextmanager
 def quietly():
     """Hides warnings, such as NumPy's about overflow and empty means."""
     with warnings.catch_warnings(), numpy.errstate(all="ignore"):

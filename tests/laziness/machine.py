@@ -118,5 +118,8 @@ def report(seed, lines, find_fault=first_fault):
     fault = (
         find_fault(short, expected_output(short)) or "a line that is wrong only some of the time"
     )
-    settings = f"plait.set_num_threads({plait.get_num_threads()})"
-    return "\n".join([f"# seed {seed}", PRELUDE, settings, *short, "", f"goes wrong at {fault}"])
+    settings = [
+        f"plait.set_num_threads({plait.get_num_threads()})",
+        f"plait._core.set_native_mode({plait._core.native_mode()!r})",
+    ]
+    return "\n".join([f"# seed {seed}", PRELUDE, *settings, *short, "", f"goes wrong at {fault}"])

@@ -88,6 +88,11 @@ def several_reductions(xp, a, b, row, column):
     return (common * a).sum(axis=1), (common * b).sum(axis=1)
 
 
+def row_and_column_reductions(xp, a, b, row, column):
+    error = (a - b) ** 2
+    return error.sum(axis=1), error.max(axis=0)
+
+
 def write_into_a_slice(xp, a, b, row, column):
     a[1:-1, ::2] = 2 * b[2:, 1::2] + b[:-2, ::2] * row[::2]
     return a
@@ -101,7 +106,8 @@ def update_of_a_slice(xp, a, b, row, column):
 ONE_LOOP = [
     *(chain, casts, broadcasts, strided_views, view_of_a_temporary, stencil),
     *(whole_reduction, inner_reduction, outer_reduction, softmax, layer_norm),
-    *(several_outputs, several_reductions, write_into_a_slice, update_of_a_slice),
+    *(several_outputs, several_reductions, row_and_column_reductions),
+    *(write_into_a_slice, update_of_a_slice),
 ]
 
 
@@ -188,3 +194,50 @@ def test_writing_rows_in_a_loop_never_copies_the_matrix():
     result, _, peak = measured(eliminate, *operands(plait))
     assert peak < MATRIX_BYTES / 4
     assert_same(result, eliminate(numpy, *operands(numpy)))
+
+
+def test_gradients_of_broadcast_operands_allocate_nothing_of_the_full_size():
+    def gradients(xp, a, b, row, column):
+        def loss(row, column):
+            return xp.sum(xp.tanh((a * row + column) / 64) ** 2)
+
+        return xp.grad(loss, argnums=(0, 1))(row, column)
+
+    results, profile, peak = measured(gradients, *operands(plait))
+    assert peak < MATRIX_BYTES / 4, str(profile)
+
+    a, _, row, column = operands(numpy)
+    y = numpy.tanh((a * row + column) / 64)
+    slope = 2 * y * (1 - y * y) / 64
+    want = (slope * a).sum(axis=0), slope.sum(axis=1, keepdims=True)
+    assert_same(results, want, rtol=1e-12, atol=1e-12)
+
+
+def test_a_stencil_written_over_its_input_is_not_copied_back():
+    steps = 6
+
+    def diffuse(xp, u, *_):
+        for _ in range(steps):
+            u[1:-1, 1:-1] = 0.25 * (u[:-2, 1:-1] + u[2:, 1:-1] + u[1:-1, :-2] + u[1:-1, 2:])
+        return u
+
+    result, profile, peak = measured(diffuse, *operands(plait))
+    written = sum(kernel.bytes_written for kernel in profile.kernels)
+    assert written < 1.1 * steps * MATRIX_BYTES, str(profile)
+    assert peak < 1.5 * MATRIX_BYTES
+    assert_same(result, diffuse(numpy, *operands(numpy)))
+
+
+def test_a_result_takes_the_buffer_of_an_input_that_dies_with_it():
+    def advance(xp, a, b, *_):
+        x = a + b
+        for _ in range(5):
+            if xp is plait:
+                plait.eval(x)
+            x = x * 2 - b
+        return x
+
+    result, profile, peak = measured(advance, *operands(plait))
+    assert len(profile.kernels) == 6
+    assert peak < 1.5 * MATRIX_BYTES
+    assert_same(result, advance(numpy, *operands(numpy)))

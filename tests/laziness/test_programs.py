@@ -4,6 +4,8 @@ PLAIT_TEST_SEEDS picks the programs: `17`, `17,42` or `0:100000`. A failure is r
 script. If a program crashes, `pytest -v` shows its seed, and this finds the script:
 
     PYTHONPATH=tests python tests/laziness/test_programs.py SEED
+
+The first few programs also run with their loops compiled. With PLAIT_NATIVE=sync, all of them do.
 """
 
 import multiprocessing
@@ -14,11 +16,12 @@ import numpy
 import pytest
 
 import plait
-from harness import eager, threads
+from harness import eager, native, threads
 from laziness import machine
 from laziness.programs import generate
 
 DEFAULT_SEEDS = "0:600"
+COMPILED_SEEDS = 12  # Each starts several compilers.
 HANG_SECONDS = 20
 
 
@@ -32,12 +35,22 @@ def thread_count(seed):
     return 1 + seed % 3
 
 
-@pytest.mark.parametrize("seed", list(chosen_seeds()))
-def test_laziness_never_shows(seed):
+def check(seed):
     lines, expected = generate(seed)
     with threads(thread_count(seed)), eager(False):
         if machine.first_fault(lines, expected):
             pytest.fail(machine.report(seed, lines), pytrace=False)
+
+
+@pytest.mark.parametrize("seed", list(chosen_seeds()))
+def test_laziness_never_shows(seed):
+    check(seed)
+
+
+@pytest.mark.parametrize("seed", list(chosen_seeds())[:COMPILED_SEEDS])
+def test_compiling_never_shows(seed):
+    with native("sync"):
+        check(seed)
 
 
 def test_a_seed_fixes_its_program():
