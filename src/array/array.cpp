@@ -5,13 +5,6 @@
 
 namespace plait {
 
-Array Array::scalar(const std::byte* bytes, DType dtype) {
-  Array result(make_ref<Storage>(Node::allocated(itemsize(dtype))), {}, dtype);
-  copy_element(result.data(), bytes, dtype);
-  result.scalar_ = true;
-  return result;
-}
-
 void Array::compute() const {
   refuse_if_traced(*this, "this operation");
   // Another thread may give the storage a new pending value meanwhile.

@@ -30,7 +30,11 @@ class Array {
   }
 
   /// A scalar with a copy of the element at `bytes`.
-  static Array scalar(const std::byte* bytes, DType dtype);
+  static Array scalar(const std::byte* bytes, DType dtype) {
+    Ref<Node> node = Node::allocated(itemsize(dtype));
+    copy_element(node->data(), bytes, dtype);
+    return {make_ref<Storage>(std::move(node)), dtype};
+  }
 
   Storage& storage() const { return *storage_; }
   const Layout& layout() const { return layout_; }
@@ -92,6 +96,9 @@ class Array {
   }
 
  private:
+  Array(Ref<Storage> storage, DType dtype)
+      : storage_(std::move(storage)), dtype_(dtype), writable_(true), scalar_(true) {}
+
   void compute() const;
 
   Ref<Storage> storage_;

@@ -51,11 +51,22 @@ void run_now(const Op& op, const Value& result, std::span<Value> inputs) {
       result.shape(), order, operands);
 }
 
+/// A loop of small steps that each read one pending value, such as a mean, would plan every step.
+void settle_if_popular(const Value& input) {
+  constexpr int popular = 8;
+  const Node& node = *input.node;
+  if (node.is_pending() && node.use_count() + node.notes.recomputed / small_size >= popular &&
+      !plan::is_expansion(node)) {
+    evaluate(input.node);
+  }
+}
+
 }  // namespace
 
 Value compute(const Op& op, DType dtype, Layout layout, std::span<Value> inputs) {
   const int64_t size = layout.size();
   if (size == 0) return allocated(dtype, std::move(layout));
+  if (size <= small_size) std::ranges::for_each(inputs, settle_if_popular);
   if (size > small_size || !std::ranges::all_of(inputs, is_readable)) {
     return defer(op, dtype, std::move(layout), inputs);
   }

@@ -4,9 +4,8 @@
 
 namespace plait {
 
-Storage::~Storage() {
+void Storage::tell_of_release() {
   if (trace_slot_ >= 0) drop_trace();
-  node_->remove_holder();
   if (node_->bytes() > small_size) note_release(*node_);
 }
 

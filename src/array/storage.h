@@ -16,7 +16,10 @@ class Storage : public Pooled<Storage> {
   explicit Storage(Ref<Node> node) : node_(std::move(node)) { node_->add_holder(); }
   Storage(const Storage&) = delete;
   Storage& operator=(const Storage&) = delete;
-  ~Storage();
+  ~Storage() {
+    node_->remove_holder();
+    if (trace_slot_ >= 0 || node_->use_count() > 0) tell_of_release();
+  }
 
   const Ref<Node>& node() const { return node_; }
 
@@ -62,6 +65,7 @@ class Storage : public Pooled<Storage> {
   friend void set_trace(const Array& array, Ref<Trace> trace);
 
   bool has_live_trace() const;
+  void tell_of_release();
 
   Ref<Node> node_;
   uint64_t birth_ = clock;

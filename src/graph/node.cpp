@@ -1,7 +1,5 @@
 #include "graph/node.h"
 
-#include "device/allocator.h"
-
 namespace plait {
 namespace {
 
@@ -10,7 +8,6 @@ struct Census {
   Node* newest_pending = nullptr;
   int pending_count = 0;
   uint64_t last_sequence = 0;
-  int64_t orphan_bytes = 0;
 } census;
 
 /// Nodes that nothing refers to, waiting their turn so that freeing a chain doesn't recurse.
@@ -30,19 +27,6 @@ Use::~Use() {
   *link_ = next_;
   if (next_ != nullptr) next_->link_ = link_;
   node->change_count(node->use_count_, -1);
-}
-
-Ref<Node> Node::placeholder(int64_t bytes) {
-  Ref<Node> node(new Node);
-  node->bytes_ = bytes;
-  return node;
-}
-
-Ref<Node> Node::allocated(int64_t bytes) {
-  if (bytes > max_itemsize) return computed(allocate(bytes));
-  Ref<Node> node = placeholder(bytes);
-  node->data_ = node->inline_data_.data();
-  return node;
 }
 
 Ref<Node> Node::computed(Ref<Buffer> buffer) {
@@ -72,7 +56,7 @@ void Node::complete(Ref<Buffer> buffer) {
   op_ = nullptr;
   data_ = buffer ? buffer->data() : nullptr;
   buffer_ = std::move(buffer);
-  if (is_orphan()) census.orphan_bytes += bytes_;
+  if (is_orphan()) orphan_bytes_ += bytes_;
   drop_inputs();
 }
 
@@ -84,15 +68,10 @@ void Node::redirect(Value copy) {
   set_inputs({&copy, 1});
 }
 
-void Node::add_holder() { change_count(holders_, +1); }
-void Node::remove_holder() { change_count(holders_, -1); }
-
 Node* Node::oldest_pending() { return census.oldest_pending; }
 int Node::pending_count() { return census.pending_count; }
-int64_t Node::orphan_bytes() { return census.orphan_bytes; }
 
-void Node::destroy(Node* node) noexcept {
-  if (!node->is_pending()) return delete node;
+void Node::destroy_pending(Node* node) noexcept {
   node->leave_pending_list();
   node->newer_ = std::exchange(doomed, node);
   if (std::exchange(destroying, true)) return;
@@ -117,12 +96,6 @@ void Node::leave_pending_list() {
   (older_ != nullptr ? older_->newer_ : census.oldest_pending) = newer_;
   (newer_ != nullptr ? newer_->older_ : census.newest_pending) = older_;
   --census.pending_count;
-}
-
-void Node::change_count(int& count, int change) {
-  if (is_orphan()) census.orphan_bytes -= bytes_;
-  count += change;
-  if (is_orphan()) census.orphan_bytes += bytes_;
 }
 
 }  // namespace plait

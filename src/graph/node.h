@@ -12,7 +12,7 @@
 #include "base/layout.h"
 #include "base/pooled.h"
 #include "base/ref.h"
-#include "device/buffer.h"
+#include "device/allocator.h"
 #include "ops/op.h"
 
 namespace plait {
@@ -53,12 +53,21 @@ class Use : public Value, public Pooled<Use> {
 class Node : public Pooled<Node> {
  public:
   /// A computed node of undefined contents. Up to one element's worth needs no buffer.
-  static Ref<Node> allocated(int64_t bytes);
+  static Ref<Node> allocated(int64_t bytes) {
+    if (bytes > max_itemsize) return computed(allocate(bytes));
+    Ref<Node> node = placeholder(bytes);
+    node->data_ = node->inline_data_.data();
+    return node;
+  }
 
   static Ref<Node> computed(Ref<Buffer> buffer);
 
   /// A node that counts as computed but has no memory, for planning without running.
-  static Ref<Node> placeholder(int64_t bytes);
+  static Ref<Node> placeholder(int64_t bytes) {
+    Ref<Node> node(new Node);
+    node->bytes_ = bytes;
+    return node;
+  }
 
   /// `op` of `inputs`, to be laid out as `layout`, which is packed. Element-wise inputs have the
   /// node's shape. A reduction has its input's shape, with 1 along each of `axes`.
@@ -110,12 +119,12 @@ class Node : public Pooled<Node> {
   /// Whether it is memory that only pending work keeps alive.
   bool is_orphan() const { return !is_pending() && holders_ == 0 && use_count_ > 0; }
 
-  void add_holder();
-  void remove_holder();
+  void add_holder() { change_count(holders_, +1); }
+  void remove_holder() { change_count(holders_, -1); }
 
   void retain() { ++references_; }
   void release() {
-    if (--references_ == 0) destroy(this);
+    if (--references_ == 0) is_pending() ? destroy_pending(this) : delete this;
   }
 
   /// What the scheduler notes about a pending node. None of it affects the value.
@@ -134,7 +143,7 @@ class Node : public Pooled<Node> {
   static int pending_count();
 
   /// The total size of the process's orphans.
-  static int64_t orphan_bytes();
+  static int64_t orphan_bytes() { return orphan_bytes_; }
 
  private:
   friend Use;
@@ -142,11 +151,18 @@ class Node : public Pooled<Node> {
   Node() = default;
   ~Node() = default;
 
-  static void destroy(Node* node) noexcept;
+  static void destroy_pending(Node* node) noexcept;
   void set_inputs(std::span<Value> inputs);
   void drop_inputs();
   void leave_pending_list();
-  void change_count(int& count, int change);
+
+  void change_count(int& count, int change) {
+    if (is_orphan()) orphan_bytes_ -= bytes_;
+    count += change;
+    if (is_orphan()) orphan_bytes_ += bytes_;
+  }
+
+  static inline int64_t orphan_bytes_ = 0;
 
   int references_ = 0;  ///< Every `Ref`, those in uses and storages included.
   int use_count_ = 0;
