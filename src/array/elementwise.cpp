@@ -117,10 +117,9 @@ Array apply_traced(const Op& op, const Signature& signature, Operands operands,
 
 bool involves_trace(Operands operands, const ApplyOptions& options) {
   const auto is_traced = [](const Array* array) { return array != nullptr && array->is_traced(); };
-  return Storage::any_traced && (is_traced(options.out) || is_traced(options.where) ||
-                                 std::ranges::any_of(operands, [](Operand x) {
-                                   return x.is_array() && x.array().is_traced();
-                                 }));
+  return is_traced(options.out) || is_traced(options.where) ||
+         std::ranges::any_of(operands,
+                             [](Operand x) { return x.is_array() && x.array().is_traced(); });
 }
 
 Array apply_broadcast(const Op& op, const Signature& signature, Operands operands,

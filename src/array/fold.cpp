@@ -41,19 +41,32 @@ Value unrolled(const Op& reduction, const Layout& layout, const Value& input, Ax
   return result;
 }
 
-/// Folds all of a small contiguous value with one kernel call.
-void fold_contiguous(const Op& reduction, const Value& input, const Value& result) {
+/// Folds a small contiguous value with one kernel call, if `axes` are its first or its last ones.
+bool fold_at_once(const Op& reduction, const Value& input, AxisMask axes, const Value& result) {
+  const int ndim = input.layout.ndim();
+  const AxisMask kept = all_axes(ndim) & ~axes;
+  const bool folds_rows = (kept & (kept + 1)) == 0;
+  if ((!folds_rows && (axes & (axes + 1)) != 0) ||
+      !is_c_contiguous(input.layout, itemsize(input.dtype)) ||
+      !is_c_contiguous(result.layout, itemsize(result.dtype))) {
+    return false;
+  }
   const cpu::Reducer& reducer = cpu::reducer(reduction, input.dtype);
-  alignas(max_itemsize) std::array<std::byte, 2 * max_itemsize> accumulator;
+  const int64_t results = result.layout.size();
+  const int64_t count = element_count(input.shape(), axes);
+  const int64_t columns = folds_rows ? count : results;
+  const Ref<Node> accumulators =
+      reducer.finish != nullptr ? Node::allocated(results * reducer.accumulator_size) : result.node;
   int64_t first = 0;
-  const std::array<cpu::Tile, 4> tiles{{{result.data(), itemsize(result.dtype), 0},
-                                        {accumulator.data(), reducer.accumulator_size, 0},
-                                        {input.data(), itemsize(input.dtype), 0},
-                                        {reinterpret_cast<std::byte*>(&first), 1, 0}}};
-  reducer.start(accumulator.data(), 1);
-  reducer.across(&tiles[1], 1, input.layout.size());
-  if (reducer.finish != nullptr) return reducer.finish(tiles.data(), 1, 1);
-  copy_element(result.data(), accumulator.data(), result.dtype);
+  const std::array<cpu::Tile, 4> tiles{
+      {{result.data(), itemsize(result.dtype), 0},
+       {accumulators->data(), reducer.accumulator_size, 0},
+       {input.data(), itemsize(input.dtype), columns * itemsize(input.dtype)},
+       {reinterpret_cast<std::byte*>(&first), folds_rows ? 1 : 0, folds_rows ? 0 : 1}}};
+  reducer.start(accumulators->data(), results);
+  (folds_rows ? reducer.across : reducer.down)(&tiles[1], folds_rows ? results : count, columns);
+  if (reducer.finish != nullptr) reducer.finish(tiles.data(), 1, results);
+  return true;
 }
 
 }  // namespace
@@ -87,11 +100,9 @@ Value compute_fold(const Op& reduction, DType dtype, Layout layout, Value input,
   if (count == 1 || (count <= max_unrolled && !runs_now && reduction.types != TypeRule::index)) {
     return unrolled(reduction, layout, input, axes);
   }
-  if (runs_now && count == size && !Profile::is_active() &&
-      is_c_contiguous(input.layout, itemsize(input.dtype))) {
-    Value result{Node::allocated(itemsize(dtype)), std::move(layout), dtype};
-    fold_contiguous(reduction, input, result);
-    return result;
+  if (runs_now && !Profile::is_active()) {
+    Value result{Node::allocated(layout.size() * itemsize(dtype)), layout, dtype};
+    if (fold_at_once(reduction, input, axes, result)) return result;
   }
   Value result = defer(reduction, dtype, std::move(layout), {&input, 1}, axes);
   if (runs_now) evaluate(result.node);

@@ -145,7 +145,9 @@ void launch(Plan& plan, std::string_view note, Node* destination) {
   for (Node* node : plan.buffers) {
     if (node->is_pending()) outputs.push_back(node);
   }
-  const bool may_donate = destination == nullptr && microseconds < longest_donation_microseconds;
+  const Rehearsal* const planning = Rehearsal::current();
+  const bool may_donate = destination == nullptr && (planning == nullptr || !planning->may_fail) &&
+                          microseconds < longest_donation_microseconds;
   const Node* const donor = may_donate ? find_donor(plan, outputs) : nullptr;
   if (donor != nullptr) plan.loop.overwrite_input_with(0);
   Bindings memory(plan.buffers, donor);

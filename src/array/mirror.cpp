@@ -18,7 +18,7 @@ thread_local std::vector<std::shared_ptr<Link>> links;
 
 bool is_unused(const Link& link) {
   const Storage& part = link.part.storage();
-  return part.reference_count() == 1 || !is_abstract(link.part);
+  return part.reference_count() == 1 || part.has_escaped() || !is_abstract(link.part);
 }
 
 void pass_on(Link& link, const Storage& written) {

@@ -37,6 +37,9 @@ class Rehearsal {
   std::vector<BufferInfo> buffers;
   std::vector<Action> actions;
 
+  /// An action may throw, so no array's memory may hold another's values in the meantime.
+  bool may_fail = false;
+
  private:
   static inline Rehearsal* current_ = nullptr;
 };

@@ -42,7 +42,12 @@ class Storage : public Pooled<Storage> {
   }
 
   /// Whether a transform is recording what is done with it. The rest is in array/trace.h.
-  bool is_traced() const { return any_traced && has_live_trace(); }
+  bool is_traced() const { return escaped_ || (any_traced && has_live_trace()); }
+
+  /// Whether it was batched by a `vmap` that has ended. Then nothing may use it.
+  bool has_escaped() const { return escaped_; }
+  void mark_escaped() { escaped_ = true; }
+
   void drop_trace();
 
   /// When it was made, by `clock`. A transform can tell by that which arrays came from outside.
@@ -73,6 +78,7 @@ class Storage : public Pooled<Storage> {
   int references_ = 0;
   int exports_ = 0;
   bool being_written_ = false;
+  bool escaped_ = false;
 };
 
 /// Marks a storage as being written, and holds off interrupts, for as long as it lives.

@@ -79,15 +79,31 @@ Level::Level(Kind kind) : kind_(kind) {
 }
 
 Level::~Level() {
+  // What a batched array holds is one example, which must never pass for the whole batch.
+  std::vector<Ref<Storage>> escaping;
+  for (const auto& [storage, trace] : tracer.storages) {
+    if (kind_ == Kind::batch && id_.owns(trace.get())) escaping.emplace_back(storage);
+  }
   if (kind_ == Kind::jit) jit_level = nullptr;
   --levels_on_thread;
   tracer.running[static_cast<int>(kind_)] &= ~id_.bit;
   Storage::any_traced = all_running() != 0;
   for (size_t slot = tracer.storages.size(); slot-- > 0;) {
-    if (tracer.storages[slot].trace->live_levels() == 0)
-      tracer.storages[slot].storage->drop_trace();
+    const auto& [storage, trace] = tracer.storages[slot];
+    if (trace->live_levels() == 0) storage->drop_trace();
   }
+  for (const Ref<Storage>& storage : escaping) storage->mark_escaped();
   drop_unused_mirrors();
+}
+
+std::vector<const Storage*> Level::written_storages() {
+  drop_unused_mirrors();
+  std::vector<const Storage*> storages;
+  for (const auto& [storage, trace] : tracer.storages) {
+    if (trace->kind == Trace::Kind::update && jit_level->id().owns(trace.get()))
+      storages.push_back(storage);
+  }
+  return storages;
 }
 
 Levels Level::running(Kind kind) { return tracer.running[static_cast<int>(kind)]; }
@@ -137,6 +153,10 @@ void Storage::drop_trace() {
 
 Trace* trace_of(const Array& array) {
   const Storage& storage = array.storage();
+  if (storage.has_escaped()) {
+    throw TypeError("a batched array of shape ", array.shape(), " was used after its vmap ended. ",
+                    "Return it from the function, or pass it to a backward rule as a residual.");
+  }
   if (Level* jit = jit_around(storage)) return jit->outsider(array).current.get();
   return storage.trace_slot_ < 0 ? nullptr : tracer.storages[storage.trace_slot_].trace.get();
 }

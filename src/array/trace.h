@@ -105,6 +105,10 @@ class Level {
   /// The levels that were running at `time`, and still are.
   static Levels running_since(uint64_t time);
 
+  /// The storages of this thread's `jit` that exist, and that a recorded write was the last thing
+  /// to change.
+  static std::vector<const Storage*> written_storages();
+
   /// Of running levels, the one that started last.
   static LevelId innermost(Levels levels);
 

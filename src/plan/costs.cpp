@@ -34,6 +34,9 @@ void take_notes(Node& node) {
       if (family == Family::elementwise || family == Family::generator) {
         size = std::min(size, source.notes.largest_input);
         cost = source.notes.cost;
+      } else if (family == Family::reduction) {
+        cost =
+            round_trip_cost + 1;  // At least: a loop that inlines it folds many elements for each.
       }
     }
     notes.cost = std::min(saturated, notes.cost + cost);

@@ -21,11 +21,15 @@ class Lowering {
   }
 
   Plan run() && {
-    for (int index = values_.size() - 1; index >= 0; --index) {
-      if (!fusion_.instances[index].node->is_pending()) continue;
-      compute(index);
-      store_outputs(index);
-      keep_if_worthwhile(index);
+    // Folding last leaves the element-wise steps in one run, which a back end can compile as one.
+    const Flags waits = find_final_folds();
+    for (const bool turn : {false, true}) {
+      for (int index = values_.size() - 1; index >= 0; --index) {
+        if (!fusion_.instances[index].node->is_pending() || waits[index] != turn) continue;
+        compute(index);
+        store_outputs(index);
+        keep_if_worthwhile(index);
+      }
     }
     if (!outputs_[0].node->is_pending()) store_outputs(fusion_.outputs[0]);
     plan_.shape = fusion_.domain.shape;
@@ -40,6 +44,29 @@ class Lowering {
     int cost = load_cost;
     bool pins_orphans = false;
   };
+
+  using Flags = SmallVector<bool, 64>;
+
+  /// The reductions that no step along the rows needs, and whatever follows from them.
+  Flags find_final_folds() const {
+    Flags is_read(values_.size());
+    for (const Instance& instance : fusion_.instances) {
+      if (!instance.node->is_pending()) continue;
+      for (int slot = 0; slot < instance.node->op().arity; ++slot)
+        is_read[instance.inputs[slot]] = true;
+    }
+    Flags waits(values_.size());
+    for (int index = values_.size() - 1; index >= 0; --index) {
+      const Instance& instance = fusion_.instances[index];
+      if (!instance.node->is_pending()) continue;
+      const Op& operation = instance.node->op();
+      waits[index] = operation.family == Family::reduction &&
+                     (!is_read[index] || instance.placement.fixed_axes() == fusion_.domain.reduced);
+      for (int slot = 0; slot < operation.arity; ++slot)
+        waits[index] |= waits[instance.inputs[slot]];
+    }
+    return waits;
+  }
 
   /// The right-hand side of a write is held while the statement runs, though it seldom has a name.
   const Node* newest_held() const {

@@ -11,6 +11,7 @@
 #include "python/call_key.h"
 #include "python/definitions.h"
 #include "python/leaves.h"
+#include "python/numpy_api.h"
 #include "transform/jit.h"
 
 namespace plait::python {
@@ -71,10 +72,25 @@ class TraceCache {
   std::vector<Entry> traces_;  ///< The most recently used comes first.
 };
 
+/// A replay returns all else as it was traced, so that must be something with no array inside it.
+std::optional<Array> result_leaf(nb::handle leaf) {
+  if (std::optional<Array> array = array_leaf(leaf)) return array;
+  PyObject* const object = leaf.ptr();
+  const bool is_plain = leaf.is_none() || PyArray_IsAnyScalar(object) ||
+                        PyArray_DescrCheck(object) || PyType_Check(object) ||
+                        PySlice_Check(object) || PyRange_Check(object) ||
+                        nb::isinstance(leaf, nb::module_::import_("enum").attr("Enum"));
+  if (is_plain) return std::nullopt;
+  throw TypeError(
+      "jit can't return a ", Py_TYPE(object)->tp_name,
+      ", since any arrays in it would go stale. Return them in tuples, lists or dicts.");
+}
+
 struct Jitted {
   nb::object function;
   StaticArguments statics;
   TraceCache cache = {};
+  bool left_state = false;  ///< The last trace did, and so was not kept.
 
   nb::object operator()(const Call& call) {
     if (is_transforming()) return forward(function, call);
@@ -88,14 +104,17 @@ struct Jitted {
     Skeleton result;
     const auto run = [&](const Arrays& traced) {
       Arrays outputs;
-      result.add(key.call(function, traced), outputs, array_leaf);
+      result.add(key.call(function, traced), outputs, result_leaf);
       return outputs;
     };
     Arrays outputs;
     Compiled compiled(run, inputs, outputs);
     const auto made = std::make_shared<const Trace>(
         Trace{std::move(key), std::move(compiled), std::move(result)});
-    cache.insert(made);
+    // A function that makes new state on every call is no better for being traced again.
+    const bool awaits_state = made->compiled.leaves_state() && !std::exchange(left_state, true);
+    if (!awaits_state) left_state = false;
+    if (!awaits_state && made->compiled.accepts(inputs)) cache.insert(made);
     return made->result_with(std::move(outputs));
   }
 };

@@ -132,6 +132,8 @@ Compiled::Compiled(Compiled&&) noexcept = default;
 Compiled& Compiled::operator=(Compiled&&) noexcept = default;
 Compiled::~Compiled() = default;
 
+bool Compiled::leaves_state() const { return state_->leaves_state; }
+
 bool Compiled::accepts(std::span<const Array> arguments) const {
   const State& plan = *state_;
   if (arguments.size() != plan.arguments.size()) return false;
@@ -141,9 +143,10 @@ bool Compiled::accepts(std::span<const Array> arguments) const {
     const JitPlan::Input& input = plan.inputs[traced.input];
     const Storage& storage = arguments[i].storage();
     if (!has_form(arguments[i], traced) || &storage != storages[traced.input]) return false;
-    const bool is_in_place = arguments[i].layout().offset == traced.layout.offset &&
-                             storage.node()->bytes() == input.bytes;
-    if (!is_in_place && !input.floats) return false;
+    const int64_t moved = arguments[i].layout().offset - traced.layout.offset;
+    const bool fits = input.floats ? moved == drift(plan, traced.input, arguments)
+                                   : moved == 0 && storage.node()->bytes() == input.bytes;
+    if (!fits) return false;
   }
   return !plan.writes || !are_entangled(plan, storages);
 }

@@ -23,6 +23,10 @@ class Compiled {
   /// each other and the arrays that the function captured.
   bool accepts(std::span<const Array> arguments) const;
 
+  /// Whether the function made an array, wrote to it, and kept it somewhere. That is state made on
+  /// first use: the next call will find it there, and do something that this trace doesn't.
+  bool leaves_state() const;
+
   /// Does what the function would, for arguments that it accepts. Several threads may call it.
   Arrays operator()(std::span<const Array> arguments) const;
 

@@ -38,7 +38,7 @@ class Planner {
     for (Array& output : returned) {
       output.set_weak(false);
       JitPlan::View& view = plan_.outputs.emplace_back(JitPlan::View::of(output));
-      if (!output.is_traced()) {
+      if (!level.id().owns(trace_of(output))) {
         view.constant = copy(output);
       } else if (output.storage().birth() < level.id().start) {
         view.input = index_of(level, output);
@@ -49,6 +49,9 @@ class Planner {
       }
     }
     plan_.results.resize(ends.size());
+    plan_.leaves_state =
+        std::ranges::any_of(Level::written_storages(),
+                            [&](const Storage* storage) { return !results.contains(storage); });
     for (const Level::Outsider& outsider : level.outsiders()) {
       add_input(outsider);
       if (outsider.current != outsider.source) ends.push_back(whole_storage(outsider.current));
@@ -59,6 +62,8 @@ class Planner {
   void rehearse(const Tape& tape) {
     compute_constants(tape);
     Rehearsal rehearsal;
+    rehearsal.may_fail = std::ranges::any_of(
+        tape.steps(), [](const Trace* step) { return step->op == &op<"check_positions">(); });
     std::unordered_map<const Node*, Ref<Storage>> stand_ins;
     const auto constant = [&](const Edge& edge) {
       Ref<Storage>& stand_in = stand_ins[edge.kept->node().get()];
@@ -101,8 +106,7 @@ class Planner {
     const auto first = std::ranges::find_if(plan_.arguments, views_it);
     if (first != plan_.arguments.end())
       input.argument = static_cast<int>(first - plan_.arguments.begin());
-    input.floats = !input.captured && !input.is_written() &&
-                   std::ranges::count_if(plan_.arguments, views_it) == 1;
+    input.floats = !input.captured && !input.is_written();
     plan_.inputs.push_back(std::move(input));
     sources_.push_back(outsider.source);
   }
@@ -123,6 +127,8 @@ class Planner {
     for (const JitPlan::Input& input : plan_.inputs) external.push_back(input.buffer);
     // An end that is just some other array's memory needs a copy of its own.
     const auto buffer_for = [&](const Array& end, int own) {
+      if (end.storage().node()->bytes() == 0)
+        return external.emplace_back(Rehearsal::number_of(*rehearsal.new_buffer(0)));
       int buffer = Rehearsal::number_of(*end.storage().node()->buffer());
       if (buffer == own) return buffer;
       if (rehearsal.buffers[buffer].constant || std::ranges::count(external, buffer) > 0) {

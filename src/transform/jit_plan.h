@@ -19,7 +19,7 @@ struct JitPlan {
     int buffer = -1;
     int final_buffer = -1;  ///< Where its new contents end up, if the function writes to it.
 
-    /// One argument reads it and nothing else touches it, so that view may lie anywhere in a
+    /// Arguments read it and nothing else touches it, so together they may lie anywhere in a
     /// storage of any size: `f(data[i])` is traced once.
     bool floats = false;
 
@@ -51,6 +51,7 @@ struct JitPlan {
   std::vector<View> outputs;
   std::vector<Result> results;
   std::unique_ptr<Program> program;
+  bool leaves_state = false;  ///< See `Compiled::leaves_state`.
 
   /// Calls `function`, leaves what it returns in `returned`, and plans the same work.
   JitPlan(const ArrayFunction& function, const Arrays& given, Arrays& returned);

@@ -241,3 +241,20 @@ def test_a_result_takes_the_buffer_of_an_input_that_dies_with_it():
     assert len(profile.kernels) == 6
     assert peak < 1.5 * MATRIX_BYTES
     assert_same(result, advance(numpy, *operands(numpy)))
+
+
+def test_scalar_steps_on_a_pending_mean_do_not_each_plan_a_loop():
+    x = plait.array(numpy.arange(10_000.0))
+    mean = x.mean()
+    deviations = [x[i] - mean for i in range(100)]
+    assert plait._core.is_computed(deviations[-1])
+    assert [float(d) for d in deviations] == [i - 4999.5 for i in range(100)]
+
+
+def test_results_larger_than_the_cache_are_whole_at_any_alignment():
+    n = 6_000_001
+    a, b = numpy.arange(n, dtype="float64"), numpy.ones(n)
+    x, y, out = plait.array(a), plait.array(b), plait.zeros(n + 1)
+    out[1:] = x * 2 + y
+    assert numpy.array_equal(out[1:], a * 2 + b)
+    assert numpy.array_equal(x - y, a - b)

@@ -19,6 +19,9 @@ constexpr double shortest_task_microseconds = 8;
 constexpr double longest_task_microseconds = 2000;
 constexpr int tasks_per_thread = 16;
 
+/// Far enough ahead to cover the time that memory takes to answer.
+constexpr int64_t shortest_fetch_distance = 2048;
+
 struct alignas(64) CacheLine {
   std::array<std::byte, 64> bytes;
 };
@@ -47,6 +50,13 @@ class Worker {
         cursor_(job.loop, job.tiling),
         scratch_(scratch_memory(program_.scratch_bytes + levels() * program_.bank_bytes)) {
     for (const Location& location : program_.operands) bind(location);
+    for (const Streams::Stream& stream : job.tiling.streams.list) plan_fetches(stream);
+  }
+
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+  ~Worker() {
+    if (job_.tiling.streams.bypasses_cache) finish_writes_past_cache();
   }
 
   /// Runs whole blocks.
@@ -86,6 +96,13 @@ class Worker {
     std::byte* base;
   };
 
+  /// The part of a stream to fetch before each kernel.
+  struct Fetch {
+    int access;
+    intptr_t base;
+    int64_t bytes_per_call;
+  };
+
   void bind(const Location& location) {
     std::byte* data = nullptr;
     if (location.space == Location::Space::scratch) {
@@ -101,6 +118,34 @@ class Worker {
       }
     }
     tiles_.push_back({data, location.stride, location.pitch});
+  }
+
+  /// Fetching ahead needs gaps between kernels, and a tile that is one stretch of memory.
+  void plan_fetches(const Streams::Stream& stream) {
+    const Tiling& tiling = job_.tiling;
+    const plan::Access& access = job_.loop.accesses[stream.access];
+    const int64_t row_bytes = tiling.columns * stream.itemsize;
+    const int64_t pitch = tiling.rows > 1 ? access.strides[access.strides.size() - 2] : row_bytes;
+    const int calls = program_.body.size();
+    if (calls < 2 || pitch < row_bytes || pitch > 2 * row_bytes ||
+        tiling.streams.is_written_past_cache(stream.access))
+      return;
+    const int64_t bytes = tiling.rows * pitch;
+    const auto base = reinterpret_cast<intptr_t>(job_.buffers[access.buffer]);
+    const int64_t line = sizeof(CacheLine);
+    fetches_.push_back({stream.access, base + std::max(bytes, shortest_fetch_distance),
+                        (bytes / line + calls - 1) / calls * line});
+  }
+
+  void fetch_ahead(int64_t call) {
+    for (const Fetch& fetch : fetches_) {
+      const intptr_t first =
+          fetch.base + cursor_.offsets()[fetch.access] + call * fetch.bytes_per_call;
+      for (int64_t byte = 0; byte < fetch.bytes_per_call; byte += sizeof(CacheLine)) {
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the end of the array
+        __builtin_prefetch(reinterpret_cast<const void*>(first + byte));
+      }
+    }
   }
 
   void run_tile() {
@@ -119,7 +164,9 @@ class Worker {
     const int64_t columns = cursor_.columns();
     const std::array<std::array<int64_t, 2>, 5> by_extent{
         {{1, 1}, {1, columns}, {1, rows}, {rows, columns}, {1, rows * columns}}};
+    const bool fetches = !fetches_.empty() && instructions.data() == program_.body.data();
     for (const Instruction& instruction : instructions) {
+      if (fetches) fetch_ahead(&instruction - instructions.data());
       const auto [height, width] = by_extent[static_cast<int>(instruction.extent)];
       instruction.kernel(&tiles_[instruction.first_operand], height, width);
     }
@@ -188,6 +235,7 @@ class Worker {
   std::byte* scratch_;
   SmallVector<Tile, 96> tiles_;
   SmallVector<Moving, 32> moving_;
+  SmallVector<Fetch, 8> fetches_;
 };
 
 int64_t task_count(double microseconds, int threads) {
@@ -217,7 +265,8 @@ double estimate_microseconds(const Loop& loop) {
 }
 
 void Executable::run(std::span<std::byte* const> buffers) const {
-  const Job job{loop_, buffers, tiling_, tier_.choose(microseconds_)};
+  const TiledLoop& tiled = tiers_.choose(microseconds_);
+  const Job job{loop_, buffers, tiled.tiling, tiled.program};
   const int64_t blocks = job.tiling.blocks;
   const int64_t block_tiles = job.tiling.tiles_per_block;
   const int threads = num_threads();

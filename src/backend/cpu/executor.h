@@ -5,8 +5,6 @@
 #include <span>
 
 #include "backend/cpu/native.h"
-#include "backend/cpu/tile_program.h"
-#include "backend/cpu/tiling.h"
 #include "plan/loop.h"
 
 namespace plait::cpu {
@@ -25,10 +23,8 @@ class Executable {
 
  private:
   const plan::Loop& loop_;
-  Tiling tiling_{loop_};
-  TileProgram program_{loop_, tiling_};
   double microseconds_ = estimate_microseconds(loop_);
-  mutable NativeTier tier_{loop_, program_};
+  mutable Tiers tiers_{loop_};
 };
 
 }  // namespace plait::cpu

@@ -14,7 +14,7 @@
 namespace plait::cpu {
 
 /// The compiled segments of every loop with one structure.
-struct NativeTier::Kernels {
+struct Tiers::Kernels {
   std::atomic<const Kernel*> table = nullptr;
   std::atomic<int64_t> nanoseconds = 0;
   std::atomic<int> requested_in = 0;  ///< The generation that last asked for them.
@@ -48,10 +48,10 @@ Mode mode() {
   return chosen_mode;
 }
 
-NativeTier::Kernels* kernels_for(const Segments& segments) {
+Tiers::Kernels* kernels_for(const Segments& segments) {
   struct Registry {
     std::mutex mutex;
-    std::unordered_map<std::string, NativeTier::Kernels> by_structure;
+    std::unordered_map<std::string, Tiers::Kernels> by_structure;
   };
   // Never freed: a compilation may finish while the process exits.
   static Registry& registry = *new Registry;
@@ -77,7 +77,7 @@ compile::Request request_for(const Segments& segments) {
   return request;
 }
 
-void build_now(NativeTier::Kernels& kernels, const Segments& segments) {
+void build_now(Tiers::Kernels& kernels, const Segments& segments) {
   try {
     kernels.table = static_cast<const Kernel*>(compile::build_now(request_for(segments)));
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the tile program still serves
@@ -95,19 +95,24 @@ void set_native_mode(std::string_view mode) {
   chosen_mode = static_cast<Mode>(found - mode_names.begin());
 }
 
-const TileProgram& NativeTier::choose(double microseconds) {
+Tiers::Tiers(const plan::Loop& loop) : loop_(loop), tiled_(loop, count_calls(loop, false)) {}
+
+void Tiers::examine() {
+  native_ = std::make_unique<TiledLoop>(loop_, count_calls(loop_, true));
+  segments_ = find_segments(loop_, native_->program);
+  if (!segments_.empty()) kernels_ = kernels_for(segments_);
+}
+
+const TiledLoop& Tiers::choose(double microseconds) {
   const Mode now = mode();
   const auto cost = static_cast<int64_t>(microseconds * 1000) + 1;
-  if (now == Mode::never) return program_;
+  if (now == Mode::never) return tiled_;
   if (now == Mode::background && nanoseconds_ < worth_examining_nanoseconds &&
       (nanoseconds_ += cost) < worth_examining_nanoseconds) {
-    return program_;
+    return tiled_;
   }
-  std::call_once(examined_, [&] {
-    segments_ = find_segments(loop_, program_);
-    if (!segments_.empty()) kernels_ = kernels_for(segments_);
-  });
-  if (kernels_ == nullptr) return program_;
+  std::call_once(examined_, [&] { examine(); });
+  if (kernels_ == nullptr) return tiled_;
 
   if (kernels_->table == nullptr && kernels_->requested_in != generation) {
     const bool is_hot = kernels_->nanoseconds.fetch_add(cost) >= hot_nanoseconds;
@@ -120,10 +125,9 @@ const TileProgram& NativeTier::choose(double microseconds) {
     }
   }
   const Kernel* const table = kernels_->table;
-  if (table == nullptr) return program_;
-  std::call_once(linked_, [&] {
-    native_ = std::make_unique<TileProgram>(with_kernels(program_, segments_, table));
-  });
+  if (table == nullptr) return tiled_;
+  std::call_once(linked_,
+                 [&] { native_->program = with_kernels(native_->program, segments_, table); });
   return *native_;
 }
 

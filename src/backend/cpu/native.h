@@ -16,27 +16,28 @@ namespace plait::cpu {
 std::string_view native_mode();
 void set_native_mode(std::string_view mode);
 
-/// Chooses between one loop's tile program and its compiled form. Threads may share it.
-class NativeTier {
+/// One loop's tiled and compiled forms, and the choice between them. Threads may share it.
+class Tiers {
  public:
-  NativeTier(const plan::Loop& loop, const TileProgram& program) : loop_(loop), program_(program) {}
+  explicit Tiers(const plan::Loop& loop);
 
-  /// The program for a run that will take about `microseconds`, which count towards compiling it.
-  const TileProgram& choose(double microseconds);
+  /// The form for a run that will take about `microseconds`, which count towards compiling it.
+  const TiledLoop& choose(double microseconds);
 
   struct Kernels;
 
  private:
+  void examine();
+
   const plan::Loop& loop_;
-  const TileProgram& program_;
+  TiledLoop tiled_;
   std::atomic<int64_t> nanoseconds_ = 0;  // Spent before the loop was worth examining.
 
   std::once_flag examined_;
+  std::unique_ptr<TiledLoop> native_;  // It makes fewer calls, and so has tiles of its own.
   Segments segments_;
   Kernels* kernels_ = nullptr;
-
   std::once_flag linked_;
-  std::unique_ptr<TileProgram> native_;
 };
 
 }  // namespace plait::cpu

@@ -111,6 +111,24 @@ class Finder {
 
 }  // namespace
 
+int count_calls(const plan::Loop& loop, bool compiled) {
+  int calls = 0;
+  bool in_segment = false;
+  for (const plan::Step& step : loop.steps) {
+    if (step.kind == plan::Step::Kind::load || step.kind == plan::Step::Kind::store) {
+      const int64_t stride = loop.accesses[step.access].strides.back();
+      if (stride == 0 || stride == itemsize(step.dtype)) continue;
+    }
+    const bool joins =
+        compiled && step.kind == plan::Step::Kind::apply &&
+        source::has_expression(*step.op, loop.steps[step.inputs[step.op->typed_input()]].dtype,
+                               step.dtype);
+    calls += joins && in_segment ? 0 : 1;
+    in_segment = joins;
+  }
+  return std::max(calls, 1);
+}
+
 Segments find_segments(const plan::Loop& loop, const TileProgram& program) {
   return Finder(loop, program).run();
 }

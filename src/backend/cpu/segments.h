@@ -2,7 +2,7 @@
 ///
 /// Such a kernel keeps its values in the processor's registers, and reads all its inputs side by
 /// side. Everything else about the loop, its tiles and its reductions, stays as it is, so the
-/// result has the same bits.
+/// result has the same bits, NaNs aside.
 #pragma once
 
 #include <array>
@@ -32,6 +32,9 @@ struct Segment {
 };
 
 using Segments = std::vector<Segment>;
+
+/// About how many kernels a loop calls per tile, with or without its segments `compiled`.
+int count_calls(const plan::Loop& loop, bool compiled);
 
 Segments find_segments(const plan::Loop& loop, const TileProgram& program);
 

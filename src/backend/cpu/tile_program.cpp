@@ -115,6 +115,7 @@ class Assembler {
 
   /// Memory that the loop also reads can't be written until the last moment.
   bool may_write_early(int store) const {
+    if (tiling_.streams.is_written_past_cache(loop_.steps[store].access)) return false;
     return !loop_.overwrites_input || store != count_ - 1 ||
            loop_.steps[store].inputs[0] == store - 1;
   }
@@ -273,7 +274,9 @@ class Assembler {
       if (loop_.overwrites_input && value.space == Space::memory) {
         gather(step.inputs[0], variation_of(value));
       }
-      emit(copy_kernel(step.dtype), {memory, value});
+      const bool bypasses =
+          tiling_.streams.is_written_past_cache(step.access) && value.stride == memory.stride;
+      emit(bypasses ? write_past_cache : copy_kernel(step.dtype), {memory, value});
     }
     free_dead_inputs(index);
   }

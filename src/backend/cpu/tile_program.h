@@ -68,4 +68,12 @@ struct TileProgram {
   TileProgram(const plan::Loop& loop, const Tiling& tiling);
 };
 
+/// A loop as one tier runs it.
+struct TiledLoop {
+  Tiling tiling;
+  TileProgram program;
+
+  TiledLoop(const plan::Loop& loop, int calls) : tiling(loop, calls), program(loop, tiling) {}
+};
+
 }  // namespace plait::cpu

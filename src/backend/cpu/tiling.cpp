@@ -1,6 +1,7 @@
 #include "backend/cpu/tiling.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "backend/cpu/kernels.h"
 #include "plan/loop_order.h"
@@ -13,6 +14,9 @@ using plan::Step;
 
 /// Half a dozen values of this size fit in L1 beside the memory that streams through.
 constexpr int64_t value_bytes = 4096;
+
+/// About as many cache lines as a core can have on their way at once.
+constexpr int64_t bytes_fetched_per_call = int64_t{20} * 64;
 
 /// A transposed operand is read in squares, so that each cache line is used up while it is there.
 constexpr int64_t transposed_columns = 64;
@@ -32,10 +36,19 @@ struct TileShape {
   int64_t columns;
 };
 
-TileShape elementwise_tile(const Loop& loop) {
+/// A loop with many streams and little arithmetic takes short tiles, so that its streams advance
+/// side by side.
+int64_t tile_bytes(const Streams& streams, int calls) {
+  if (calls == 1 && !streams.bypasses_cache) return 4 * value_bytes;  // It needs no registers.
+  if (streams.list.empty()) return value_bytes;
+  const auto bytes = static_cast<uint64_t>(bytes_fetched_per_call * calls / streams.list.size());
+  return std::clamp(static_cast<int64_t>(std::bit_floor(bytes)), value_bytes / 8, value_bytes);
+}
+
+TileShape elementwise_tile(const Loop& loop, int64_t bytes) {
   int64_t widest = 1;
   for (const Step& step : loop.steps) widest = std::max(widest, itemsize(step.dtype));
-  const int64_t elements = value_bytes / widest;
+  const int64_t elements = bytes / widest;
   const int last = loop.shape.size() - 1;
   const int64_t length = loop.shape[last];
   const auto is_transposed = [&](const plan::Access& access) {
@@ -43,7 +56,7 @@ TileShape elementwise_tile(const Loop& loop) {
   };
   if (std::ranges::any_of(loop.accesses, is_transposed)) {
     const int64_t columns = std::min(length, transposed_columns);
-    return {2 * elements / columns, columns};
+    return {2 * value_bytes / widest / columns, columns};
   }
   // A row that is a little too long is better whole than with a sliver left over.
   return length < elements * 3 / 2 ? TileShape{elements / length, length} : TileShape{1, elements};
@@ -66,10 +79,11 @@ TileShape reduction_tile(const Loop& loop) {
 
 }  // namespace
 
-Tiling::Tiling(const Loop& loop) {
+Tiling::Tiling(const Loop& loop, int calls) : streams(loop) {
   const int last = loop.shape.size() - 1;
-  const TileShape tile =
-      loop.reduced != 0 || loop.whole_rows ? reduction_tile(loop) : elementwise_tile(loop);
+  const TileShape tile = loop.reduced != 0 || loop.whole_rows
+                             ? reduction_tile(loop)
+                             : elementwise_tile(loop, tile_bytes(streams, calls));
   rows = std::clamp<int64_t>(tile.rows, 1, loop.shape[last - 1]);
   columns = tile.columns;
 

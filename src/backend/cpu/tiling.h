@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "backend/cpu/streams.h"
 #include "plan/loop.h"
 
 namespace plait::cpu {
@@ -27,7 +28,10 @@ struct Tiling {
   /// Accumulators take this many tiles one after another; such runs are then added pairwise.
   int64_t tiles_per_run = 1;
 
-  explicit Tiling(const plan::Loop& loop);
+  Streams streams;
+
+  /// About `calls` kernels will run on each tile. That has no effect on a reduction's tiles.
+  Tiling(const plan::Loop& loop, int calls);
 };
 
 /// Walks over tiles in their order, keeping each access's offset.
