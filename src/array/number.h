@@ -72,7 +72,9 @@ class Operand {
   bool is_array() const { return array_ != nullptr; }
   const Array& array() const { return *array_; }
   const Number& number() const { return *number_; }
-  OperandType type() const { return is_array() ? OperandType{array_->dtype(), array_->is_weak()} : number_->type(); }
+  OperandType type() const {
+    return is_array() ? OperandType{array_->dtype(), array_->is_weak()} : number_->type();
+  }
 
  private:
   const Array* array_ = nullptr;

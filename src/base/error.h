@@ -9,7 +9,16 @@
 
 namespace plait {
 
-enum class ErrorKind : uint8_t { value, type, index, axis, overflow, zero_division, memory, runtime };
+enum class ErrorKind : uint8_t {
+  value,
+  type,
+  index,
+  axis,
+  overflow,
+  zero_division,
+  memory,
+  runtime
+};
 
 class Error : public std::runtime_error {
  public:

@@ -23,9 +23,9 @@ struct Formula {
   std::vector<std::shared_ptr<const Formula>> operands = {};
 };
 
-/// A change `t` in input `i` changes the result by `partials[i] * t`: by its real part if the result
-/// is real, and by its conjugate if the operation `conjugates`. A partial that is plainly 0, 1 or -1
-/// is a constant formula.
+/// A change `t` in input `i` changes the result by `partials[i] * t`: by its real part if the
+/// result is real, and by its conjugate if the operation `conjugates`. A partial that is plainly 0,
+/// 1 or -1 is a constant formula.
 struct Derivative {
   std::array<std::shared_ptr<const Formula>, max_arity> partials;
   bool conjugates = false;

@@ -66,8 +66,8 @@ compile::Request request_for(const Segments& segments) {
   // The options that decide results are those of the prebuilt kernels.
   compile::Request request{
       source_of(segments),
-      {"-O2", "-ftree-vectorize", "-ffp-contract=off", "-fwrapv", "-fno-math-errno",
-       "-fno-trapping-math", "-fno-strict-aliasing", "-pipe", "-nostdlib", "-w"},
+      {"-O3", "-ffp-contract=off", "-fwrapv", "-fno-math-errno", "-fno-trapping-math",
+       "-fno-strict-aliasing", "-pipe", "-nostdlib", "-w"},
       "plait_kernels"};
   if (instruction_set() != "baseline") request.flags.emplace_back("-mavx2");
   if (instruction_set() == "avx512") {

@@ -19,6 +19,7 @@ constexpr Spelling for_all(std::string_view name, std::string_view text) {
   return {name, text, text, text};
 }
 
+// Conditions are nested, since GCC won't vectorise an `|` of a repeated one and a varying one.
 constexpr std::array spellings{
     Spelling{"add", "A + B", "A + B"},
     Spelling{"subtract", "A - B", "A - B"},
@@ -32,9 +33,9 @@ constexpr std::array spellings{
     Spelling{"absolute", "__builtin_fabsF(A)", "A < 0 ? -A : A"},
     Spelling{"fabs", "__builtin_fabsF(A)"},
     Spelling{"copysign", "__builtin_copysignF(A, B)"},
-    Spelling{"maximum", "(A > B) | (A != A) ? A : B", "A > B ? A : B"},
-    Spelling{"minimum", "(A < B) | (A != A) ? A : B", "A < B ? A : B"},
-    Spelling{"chain", "(A == 0) | (B == 0) ? 0 : A * B"},
+    Spelling{"maximum", "A != A ? A : A > B ? A : B", "A > B ? A : B"},
+    Spelling{"minimum", "A != A ? A : A < B ? A : B", "A < B ? A : B"},
+    Spelling{"chain", "A == 0 ? 0 : B == 0 ? 0 : A * B"},
     Spelling{"isnan", "A != A"},
     Spelling{"bitwise_and", {}, "A & B", "A & B"},
     Spelling{"bitwise_or", {}, "A | B", "A | B"},
