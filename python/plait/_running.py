@@ -4,18 +4,14 @@ from plait import _core
 from plait.tree import leaves
 
 
-def _arrays_in(trees: object) -> list[_core.ndarray]:
-    return [leaf for leaf in leaves(trees) if isinstance(leaf, _core.ndarray)]
-
-
 def eval(*trees: object) -> None:
     """Computes now every array in the given tuples, lists and dicts. Only timing needs this."""
-    _core.evaluate(_arrays_in(trees))
+    _core.evaluate(leaves(trees))
 
 
 def explain(*arrays: object) -> str:
     """Describes the loops that `eval` would run, with their inputs and the bytes that they move."""
-    return _core.explain(_arrays_in(arrays))
+    return _core.explain(leaves(arrays))
 
 
 def synchronize(device: str | None = None) -> None:

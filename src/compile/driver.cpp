@@ -58,7 +58,7 @@ bool is_whole_library(const Path& path) {
   const std::string contents = read_file(path).value_or("");
   ElfW(Ehdr) header{};
   if (contents.size() < sizeof header || !contents.starts_with(ELFMAG)) return false;
-  std::memcpy(&header, contents.data(), sizeof header);
+  contents.copy(reinterpret_cast<char*>(&header), sizeof header);
   return header.e_shoff + size_t{header.e_shnum} * header.e_shentsize <= contents.size();
 }
 

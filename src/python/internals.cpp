@@ -31,9 +31,11 @@ const Array& expect_array(nb::handle object) {
 }
 
 /// Copies, since another thread may change the list while the engine works.
-std::vector<Array> expect_arrays(const nb::iterable& objects) {
+std::vector<Array> arrays_among(const nb::iterable& objects) {
   std::vector<Array> arrays;
-  for (const nb::handle object : objects) arrays.push_back(expect_array(object));
+  for (const nb::handle object : objects) {
+    if (is_array(object)) arrays.push_back(array_of(object));
+  }
   return arrays;
 }
 
@@ -79,12 +81,12 @@ void define_evaluation(nb::module_& module) {
   module.def(
       "evaluate",
       [](const nb::iterable& arrays) {
-        evaluate(expect_arrays(arrays));
+        evaluate(arrays_among(arrays));
         DeferredReference::drop_released();
       },
       nb::arg("arrays"));
   module.def(
-      "explain", [](const nb::iterable& arrays) { return explain(expect_arrays(arrays)); },
+      "explain", [](const nb::iterable& arrays) { return explain(arrays_among(arrays)); },
       nb::arg("arrays"));
   module.def("is_eager", is_eager);
   module.def("set_eager", set_eager, nb::arg("flag"));

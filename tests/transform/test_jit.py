@@ -320,12 +320,12 @@ def test_a_cycle_through_the_cache_is_collected_with_its_memory():
     class Model:
         def __init__(self):
             self.weight = plait.array(numpy.ones(LARGE))
-            self.run = jit(lambda model, x: (model, (self.weight * x).sum()))
+            self.run = jit(lambda model, x: (self.weight * x).sum())
 
     gc.collect()
     before = plait._core.memory_use()[0]
     model = Model()
-    assert [model.run(model, x)[1] for x in (1.0, 2.0)] == [LARGE, 2 * LARGE]
+    assert [model.run(model, x) for x in (1.0, 2.0)] == [LARGE, 2 * LARGE]
     watched = [weakref.ref(model), weakref.ref(model.run)]
     del model
     gc.collect()

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <cstdlib>
+#include <limits>
 #include <string>
 #include <unordered_map>
 
@@ -13,10 +15,45 @@
 
 namespace plait::cpu {
 
+namespace {
+
+/// Times a loop's first compiled runs against its tiled ones, since a compiler that fails to
+/// vectorise makes it slower. Threads may lose each other's updates, which only makes it less sure.
+class Trial {
+ public:
+  bool is_over() const { return native_runs_ >= runs; }
+  bool has_failed() const {
+    return is_over() && best_native_ > tolerance * best_tiled_ && best_native_ < never;
+  }
+
+  void record(bool is_native, int64_t elements, double seconds) {
+    if (is_native) {
+      if (elements == elements_) best_native_ = std::min(best_native_.load(), seconds);
+      ++native_runs_;
+    } else {
+      const bool is_comparable = elements_.exchange(elements) == elements;
+      best_tiled_ = is_comparable ? std::min(best_tiled_.load(), seconds) : seconds;
+    }
+  }
+
+ private:
+  static constexpr int runs = 16;
+  static constexpr double tolerance = 1.5;
+  static constexpr double never = std::numeric_limits<double>::infinity();
+
+  std::atomic<int64_t> elements_ = 0;
+  std::atomic<double> best_tiled_ = never;
+  std::atomic<double> best_native_ = never;
+  std::atomic<int> native_runs_ = 0;
+};
+
+}  // namespace
+
 /// The compiled segments of every loop with one structure.
 struct Tiers::Kernels {
   std::atomic<const Kernel*> table = nullptr;
   std::atomic<int64_t> nanoseconds = 0;
+  Trial trial;
   std::atomic<int> requested_in = 0;  ///< The generation that last asked for them.
 };
 
@@ -112,23 +149,34 @@ const TiledLoop& Tiers::choose(double microseconds) {
     return tiled_;
   }
   std::call_once(examined_, [&] { examine(); });
-  if (kernels_ == nullptr) return tiled_;
+  Kernels* const kernels = kernels_;
+  if (kernels == nullptr || (now == Mode::background && kernels->trial.has_failed())) return tiled_;
 
-  if (kernels_->table == nullptr && kernels_->requested_in != generation) {
-    const bool is_hot = kernels_->nanoseconds.fetch_add(cost) >= hot_nanoseconds;
-    const auto is_first = [&] { return kernels_->requested_in.exchange(generation) != generation; };
-    if (now == Mode::sync && is_first()) build_now(*kernels_, segments_);
+  if (kernels->table == nullptr && kernels->requested_in != generation) {
+    const bool is_hot = kernels->nanoseconds.fetch_add(cost) >= hot_nanoseconds;
+    const auto is_first = [&] { return kernels->requested_in.exchange(generation) != generation; };
+    if (now == Mode::sync && is_first()) build_now(*kernels, segments_);
     if (is_hot && is_first()) {
-      compile::build_later(request_for(segments_), [kernels = kernels_](void* table) {
+      compile::build_later(request_for(segments_), [kernels](void* table) {
         kernels->table = static_cast<const Kernel*>(table);
       });
     }
   }
-  const Kernel* const table = kernels_->table;
+  const Kernel* const table = kernels->table;
   if (table == nullptr) return tiled_;
   std::call_once(linked_,
                  [&] { native_->program = with_kernels(native_->program, segments_, table); });
   return *native_;
+}
+
+void Tiers::run(double microseconds, FunctionRef<void(const TiledLoop&)> work) {
+  const TiledLoop& form = choose(microseconds);
+  Kernels* const kernels = kernels_;
+  if (kernels == nullptr || kernels->trial.is_over()) return work(form);
+  const auto start = std::chrono::steady_clock::now();
+  work(form);
+  const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
+  kernels->trial.record(&form != &tiled_, element_count(loop_.shape), took.count());
 }
 
 }  // namespace plait::cpu

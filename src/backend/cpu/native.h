@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "backend/cpu/segments.h"
+#include "base/function_ref.h"
 
 namespace plait::cpu {
 
@@ -21,12 +22,13 @@ class Tiers {
  public:
   explicit Tiers(const plan::Loop& loop);
 
-  /// The form for a run that will take about `microseconds`, which count towards compiling it.
-  const TiledLoop& choose(double microseconds);
+  /// Calls `work` with the better form. The run's estimated `microseconds` count towards compiling.
+  void run(double microseconds, FunctionRef<void(const TiledLoop&)> work);
 
   struct Kernels;
 
  private:
+  const TiledLoop& choose(double microseconds);
   void examine();
 
   const plan::Loop& loop_;
@@ -36,7 +38,7 @@ class Tiers {
   std::once_flag examined_;
   std::unique_ptr<TiledLoop> native_;  // It makes fewer calls, and so has tiles of its own.
   Segments segments_;
-  Kernels* kernels_ = nullptr;
+  std::atomic<Kernels*> kernels_ = nullptr;
   std::once_flag linked_;
 };
 

@@ -61,7 +61,7 @@ std::string body_of(const Segment& segment) {
 }  // namespace
 
 std::string source_of(const Segments& segments) {
-  std::string source(prelude);
+  std::string source = concat(prelude, source::helper_functions());
   std::string table;
   std::vector<std::string> bodies;  // An unrolled Python loop repeats a few segments many times.
   for (const Segment& segment : segments) {

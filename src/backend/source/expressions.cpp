@@ -19,7 +19,7 @@ constexpr Spelling for_all(std::string_view name, std::string_view text) {
   return {name, text, text, text};
 }
 
-// Conditions are nested, since GCC won't vectorise an `|` of a repeated one and a varying one.
+// These avoid combining conditions: GCC won't vectorise a repeated one with a varying one.
 constexpr std::array spellings{
     Spelling{"add", "A + B", "A + B"},
     Spelling{"subtract", "A - B", "A - B"},
@@ -35,7 +35,7 @@ constexpr std::array spellings{
     Spelling{"copysign", "__builtin_copysignF(A, B)"},
     Spelling{"maximum", "A != A ? A : A > B ? A : B", "A > B ? A : B"},
     Spelling{"minimum", "A != A ? A : A < B ? A : B", "A < B ? A : B"},
-    Spelling{"chain", "A == 0 ? 0 : B == 0 ? 0 : A * B"},
+    Spelling{"chain", "either_is_zeroF(A, B) ? 0 : A * B"},
     Spelling{"isnan", "A != A"},
     Spelling{"bitwise_and", {}, "A & B", "A & B"},
     Spelling{"bitwise_or", {}, "A | B", "A | B"},
@@ -77,6 +77,19 @@ std::string_view spell(const Op& op, DType typed, DType result) {
 }
 
 }  // namespace
+
+std::string_view helper_functions() {
+  return R"(
+#define EITHER_IS_ZERO(name, T, Bits)                  \
+  static inline int name(T a, T b) {                   \
+    union { T value; Bits bits; } x = {a}, y = {b};    \
+    const Bits first = x.bits << 1, second = y.bits << 1; \
+    return (first < second ? first : second) == 0;     \
+  }
+EITHER_IS_ZERO(either_is_zerof, float, unsigned)
+EITHER_IS_ZERO(either_is_zero, double, unsigned long long)
+)";
+}
 
 std::string_view c_type(DType dtype) {
   constexpr std::array<std::string_view, dtype_count> names{

@@ -13,6 +13,9 @@
 
 namespace plait::source {
 
+/// C that must come before any expression.
+std::string_view helper_functions();
+
 /// The C type in which a value is computed.
 std::string_view c_type(DType dtype);
 
