@@ -37,7 +37,6 @@ set_num_threads = _core.set_num_threads
 amax = _core.max
 amin = _core.min
 around = _core.round
-asanyarray = _core.asarray
 bitwise_not = _core.invert
 degrees = _core.rad2deg
 mod = _core.remainder

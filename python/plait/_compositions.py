@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike, DTypeLike
 
 __all__ = [
+    "asanyarray",
     "atleast_1d",
     "atleast_2d",
     "atleast_3d",
@@ -43,6 +44,12 @@ def _type_of(value: Any) -> Any:
 
 def _one_or_all(arrays: list[ndarray]) -> Any:
     return arrays[0] if len(arrays) == 1 else tuple(arrays)
+
+
+def asanyarray(a: ArrayLike, *args: Any, **kwargs: Any) -> Any:
+    """As `asarray`, but a subclass of NumPy's array, such as a masked one, stays what it is."""
+    is_subclass = isinstance(a, numpy.ndarray) and type(a) is not numpy.ndarray
+    return numpy.asanyarray(a, *args, **kwargs) if is_subclass else asarray(a, *args, **kwargs)
 
 
 def isscalar(element: object) -> bool:

@@ -14,6 +14,7 @@ import numpy
 from plait import _core, _profile, tree
 
 _POLICIES = ("allow", "warn", "error")
+_PLAIN_TYPES = frozenset({bool, int, float, complex, str, type(None)})
 _TYPE_CODES = "?bBhHiIlLqQefdFD"
 
 # What NumPy does by design, and so doesn't count: random streams, FFT, files, text and assertions.
@@ -78,6 +79,11 @@ def _check_policy(name: str) -> None:
 def _run(
     name: str, function: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any]
 ) -> Any:
+    # A loop of single random draws would otherwise spend its time looking for arrays.
+    if not kwargs and _PLAIN_TYPES.issuperset(map(type, args)):
+        result = function(*args)
+        return result if type(result) in _PLAIN_TYPES else tree.map(from_numpy, result)
+
     originals: dict[int, Any] = {}
 
     def convert(value: Any) -> Any:
@@ -156,8 +162,9 @@ class Delegate:
 
     def __getattr__(self, name: str) -> Any:
         member = getattr(self.__wrapped__, name)
-        is_method = callable(member) and not name.startswith("_")
-        return wrap(f"{self._name}.{name}", member) if is_method else member
+        if callable(member) and not name.startswith("_"):
+            member = vars(self)[name] = wrap(f"{self._name}.{name}", member)
+        return member
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return call(self._name, self.__wrapped__, args, kwargs)

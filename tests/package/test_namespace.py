@@ -152,3 +152,8 @@ def test_the_command_line_explains_itself():
         done = command(*arguments)
         assert done.returncode == 2
         assert "usage" in done.stderr
+
+
+def test_asanyarray_keeps_the_mask_of_a_masked_array():
+    masked = numpy.ma.array([1.0, 100.0], mask=[False, True])
+    assert plait.asanyarray(masked).sum() == 1.0
