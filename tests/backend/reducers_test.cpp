@@ -101,7 +101,7 @@ template <class T>
 T scrambled(int64_t line, int64_t index) {
   const auto number = [&](int64_t factor) { return (line * 7 + index * factor) % 101 - 50; };
   if constexpr (is_complex(dtype_of<T>)) {
-    return T(number(37) / 8, number(11));
+    return T(static_cast<typename T::value_type>(number(37)) / 8, number(11));
   } else {
     return static_cast<T>(number(37));
   }
