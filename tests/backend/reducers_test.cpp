@@ -101,7 +101,8 @@ template <class T>
 T scrambled(int64_t line, int64_t index) {
   const auto number = [&](int64_t factor) { return (line * 7 + index * factor) % 101 - 50; };
   if constexpr (is_complex(dtype_of<T>)) {
-    return T(static_cast<typename T::value_type>(number(37)) / 8, number(11));
+    const int64_t coarse = number(37) / 8;  // So that the imaginary part often decides.
+    return T(coarse, number(11));
   } else {
     return static_cast<T>(number(37));
   }
