@@ -131,6 +131,23 @@ Action action_of(const Node& node) {
   return action;
 }
 
+/// Runs an action, or in a rehearsal writes it down, and completes its outputs.
+void perform(Action action, Bindings& memory, double microseconds, int origin,
+             std::string_view note) {
+  if (Rehearsal* rehearsal = Rehearsal::current()) {
+    action.buffers = memory.numbers(*rehearsal);
+    rehearsal->actions.push_back(std::move(action));
+    return memory.publish();
+  }
+  const double start = Profile::is_active() ? Profile::now() : 0;
+  memory.run(microseconds, [&] {
+    if (action.op != nullptr) return run_opaque(action, memory.addresses());
+    cpu::Executable(action.loop).run(memory.addresses());
+  });
+  memory.publish();
+  if (start != 0) Profile::record(record_of(action, start, Profile::line_of(origin), note));
+}
+
 }  // namespace
 
 void run_detached(double microseconds, FunctionRef<void()> work) {
@@ -154,16 +171,7 @@ void launch(Plan& plan, std::string_view note, Node* destination) {
   for (const auto& [node, elements] : plan.recomputed) node->notes.recomputed += elements;
 
   const int origin = destination == nullptr ? plan.buffers[0]->notes.origin : 0;
-  Action action{{}, std::move(plan.loop), plan.shape};
-  if (Rehearsal* rehearsal = Rehearsal::current()) {
-    action.buffers = memory.numbers(*rehearsal);
-    rehearsal->actions.push_back(std::move(action));
-    return memory.publish();
-  }
-  const double start = Profile::is_active() ? Profile::now() : 0;
-  memory.run(microseconds, [&] { cpu::Executable(action.loop).run(memory.addresses()); });
-  memory.publish();
-  if (start != 0) Profile::record(record_of(action, start, Profile::line_of(origin), note));
+  perform({{}, std::move(plan.loop), plan.shape}, memory, microseconds, origin, note);
 }
 
 void launch_opaque(Node& node, std::string_view note) {
@@ -171,16 +179,8 @@ void launch_opaque(Node& node, std::string_view note) {
   for (const Use* input : node.inputs()) nodes.push_back(input->node.get());
   Bindings memory(nodes, find_donor(node));
   Action action = action_of(node);
-  if (Rehearsal* rehearsal = Rehearsal::current()) {
-    action.buffers = memory.numbers(*rehearsal);
-    rehearsal->actions.push_back(std::move(action));
-    return memory.publish();
-  }
-  const double start = Profile::is_active() ? Profile::now() : 0;
-  memory.run(estimate_microseconds(action), [&] { run_opaque(action, memory.addresses()); });
-  memory.publish();
-  if (start != 0)
-    Profile::record(record_of(action, start, Profile::line_of(node.notes.origin), note));
+  const double microseconds = estimate_microseconds(action);
+  perform(std::move(action), memory, microseconds, node.notes.origin, note);
 }
 
 double estimate_microseconds(const Node& opaque) {

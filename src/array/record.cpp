@@ -68,13 +68,6 @@ Edge edge_to(const Array& array, bool keep) {
           keep ? make_ref<Storage>(array.storage().node()) : Ref<Storage>()};
 }
 
-/// All of an array's storage, as one axis.
-Array whole_storage(const Array& array) {
-  const int64_t bytes = array.storage().node()->bytes();
-  const DType dtype = bytes % itemsize(array.dtype()) == 0 ? array.dtype() : DType::uint8;
-  return array.view(c_layout({bytes / itemsize(dtype)}, itemsize(dtype)), dtype);
-}
-
 void check_stays_inside(const Array& target, Levels source) {
   const Level* const jit = Level::jit();
   const Storage& storage = target.storage();
@@ -134,7 +127,9 @@ void record_write(const Array& target, const Array& source, FunctionRef<void()> 
   const bool keep_source = is_needed_for_replay(source, levels);
   trace->inputs.push_back(edge_to(keep_source ? fit_to_keep(source) : source, keep_source));
   if (!covers) {
-    trace->inputs.push_back(edge_to(whole_storage(target), is_needed_for_replay(target, levels)));
+    Edge old = whole_storage(Ref(trace_of(target)), trace->bytes, target.dtype());
+    if (is_needed_for_replay(target, levels)) old.kept = make_ref<Storage>(target.storage().node());
+    trace->inputs.push_back(std::move(old));
   }
   trace->time = ++Storage::clock;  // Keeping the source may have recorded a step.
   run();

@@ -45,6 +45,11 @@ Level* jit_around(const Storage& storage) {
 
 Array Edge::value() const { return traced_array(kept->node(), trace.get(), layout, dtype); }
 
+Edge whole_storage(Ref<Trace> trace, int64_t bytes, DType dtype) {
+  if (bytes % itemsize(dtype) != 0) dtype = DType::uint8;
+  return {std::move(trace), c_layout({bytes / itemsize(dtype)}, itemsize(dtype)), dtype};
+}
+
 Trace::Trace(Kind kind, const Array& result, Levels levels)
     : kind(kind),
       dtype(result.dtype()),

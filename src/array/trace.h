@@ -33,6 +33,9 @@ struct Edge {
   Array value() const;
 };
 
+/// An edge to all of a storage as one axis: of `dtype` if that divides it, and otherwise of bytes.
+Edge whole_storage(Ref<Trace> trace, int64_t bytes, DType dtype);
+
 /// From residuals and the cotangent of one output, to the cotangents of a custom function's inputs.
 using CustomRule = std::function<std::vector<Array>(const std::vector<Array>&, const Array&)>;
 

@@ -13,11 +13,7 @@
 namespace plait {
 namespace {
 
-/// All of a trace's storage, in the type that it was last used with where that divides it.
-Edge whole_storage(const Ref<Trace>& trace) {
-  const DType dtype = trace->bytes % itemsize(trace->dtype) == 0 ? trace->dtype : DType::uint8;
-  return {trace, c_layout({trace->bytes / itemsize(dtype)}, itemsize(dtype)), dtype};
-}
+Edge all_of(const Ref<Trace>& trace) { return whole_storage(trace, trace->bytes, trace->dtype); }
 
 class Planner {
  public:
@@ -44,7 +40,7 @@ class Planner {
         view.input = index_of(level, output);
       } else {
         const auto [entry, is_new] = results.try_emplace(&output.storage(), std::ssize(ends));
-        if (is_new) ends.push_back(whole_storage(Ref(trace_of(output))));
+        if (is_new) ends.push_back(all_of(Ref(trace_of(output))));
         view.result = entry->second;
       }
     }
@@ -54,7 +50,7 @@ class Planner {
                             [&](const Storage* storage) { return !results.contains(storage); });
     for (const Level::Outsider& outsider : level.outsiders()) {
       add_input(outsider);
-      if (outsider.current != outsider.source) ends.push_back(whole_storage(outsider.current));
+      if (outsider.current != outsider.source) ends.push_back(all_of(outsider.current));
     }
     return {level.id(), std::move(ends)};
   }
