@@ -10,17 +10,15 @@ import typing as _typing
 import numpy as _numpy
 
 from plait import _core, _mirror, nn as nn, optim as optim, special as special, tree as tree
-from plait._compositions import *
 from plait._files import (
     load as load,
     load_safetensors as load_safetensors,
     save_safetensors as save_safetensors,
 )
-from plait._numpy_names import *
+from plait._functions import *
 from plait._profile import profile as profile
 from plait._running import eval as eval, explain as explain, synchronize as synchronize
 from plait._transforms import *
-from plait._windows import pad as pad
 
 __version__ = "0.1.0"
 

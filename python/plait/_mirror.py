@@ -10,12 +10,13 @@ from typing import Any
 
 import numpy
 
-from plait import _fallback, _windows
+from plait import _fallback
+from plait._functions import windows
 
 _INDEX_HELPERS = ("mgrid", "ogrid", "r_", "c_")
 
 # What plait implements in submodules that are otherwise NumPy's.
-_NATIVE = {"lib.stride_tricks.sliding_window_view": _windows.sliding_window_view}
+_NATIVE = {"lib.stride_tricks.sliding_window_view": windows.sliding_window_view}
 
 # These hold types and no array functions, so NumPy's own serve.
 _SHARED_MODULES = ("plait.dtypes", "plait.exceptions", "plait.typing")

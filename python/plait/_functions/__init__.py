@@ -1,0 +1,15 @@
+"""The names of NumPy's top level that the core doesn't define, one subject to a module."""
+
+import typing as _typing
+
+from plait._functions.basics import *
+from plait._functions.borrowed import *
+from plait._functions.windows import pad as pad
+
+if not _typing.TYPE_CHECKING:
+    # Importing the modules above has bound their names too.
+    __all__ = [
+        name
+        for name, value in list(globals().items())
+        if not name.startswith("_") and getattr(value, "__package__", None) != __name__
+    ]

@@ -1,0 +1,61 @@
+"""What the compositions share: taking arrays in, handing results out, and giving way to NumPy."""
+
+from __future__ import annotations
+
+import functools
+import operator
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+import numpy
+
+from plait import _core, _fallback
+from plait._core import ndarray
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from numpy.typing import DTypeLike
+
+Function = TypeVar("Function", bound="Callable[..., Any]")
+
+
+class NotNative(Exception):
+    """Raised by a `composition`, before it has written anything, to have NumPy take the call."""
+
+
+def composition(function: Function, module: str = "") -> Function:
+    """Makes `function` plait's version of NumPy's function of the same name, in `module`."""
+    name = f"{module}.{function.__name__}".lstrip(".")
+
+    @functools.wraps(function)
+    def wrapper(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return function(*args, **kwargs)
+        except NotNative:
+            pass
+        return _fallback.call(name, operator.attrgetter(name)(numpy), args, kwargs)
+
+    wrapper.__module__ = f"plait.{module}".rstrip(".")
+    return cast("Function", wrapper)
+
+
+def as_array(value: Any, dtype: DTypeLike | None = None) -> ndarray:
+    """`asarray`, but raises NotNative for data that plait can't hold, and for masked arrays."""
+    if type(value) is ndarray and dtype is None:
+        return value
+    if isinstance(value, numpy.ndarray) and type(value) not in (numpy.ndarray, numpy.memmap):
+        raise NotNative
+    array: object = _core.asarray(value, dtype)
+    if not isinstance(array, ndarray):
+        raise NotNative
+    return array
+
+
+def deliver(result: ndarray, out: Any = None) -> Any:
+    """Writes `result` to `out` if there is one. Otherwise a result with no axes is a scalar."""
+    if out is None:
+        return result[()] if result.ndim == 0 else result
+    if out.shape != result.shape:
+        raise ValueError(f"'out' has shape {out.shape}, but the result has shape {result.shape}")
+    out[...] = result
+    return out
