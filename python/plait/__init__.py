@@ -29,6 +29,7 @@ else:
     __all__ = [name for name in _numpy.__all__ if not name.startswith("_")] + ["__version__"]
     globals().update({name: vars(_core)[name] for name in __all__ if name in vars(_core)})
 
+CompileError = _core.CompileError
 get_num_threads = _core.get_num_threads
 set_num_threads = _core.set_num_threads
 

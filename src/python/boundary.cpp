@@ -4,6 +4,8 @@
 #include <string_view>
 
 #include "base/host.h"
+#include "compile/compiler.h"
+#include "python/compiler.h"
 #include "python/shutdown.h"
 
 namespace plait::python {
@@ -80,6 +82,9 @@ void DeferredReference::drop_all() {
 void set_python_error(std::exception& error) {
   if (auto* from_python = dynamic_cast<nb::python_error*>(&error)) {
     from_python->restore();
+  } else if (dynamic_cast<const compile::CompileError*>(&error) != nullptr) {
+    // Unlike PyErr_SetString, this accepts a compiler's bytes that are not UTF-8.
+    PyErr_Format(compile_error_type, "%s", error.what());
   } else if (const auto* from_engine = dynamic_cast<const Error*>(&error)) {
     PyErr_SetString(exception_type(from_engine->kind()), error.what());
   } else if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr) {

@@ -1,4 +1,4 @@
-/// What the command line and the tests ask about the compiler and its cache.
+/// The compiler's exception, and what the command line and the tests ask about it and its cache.
 #include "compile/compiler.h"
 
 #include <nanobind/stl/string.h>
@@ -9,11 +9,19 @@
 #include "compile/cache.h"
 #include "compile/cache_folder.h"
 #include "python/bindings.h"
+#include "python/compiler.h"
 
 namespace plait::python {
 
 void define_compiler(nb::module_& module) {
   using namespace compile;
+
+  const char* const doc = "There is no compiler, or it refused the source. The message is its own.";
+  compile_error_type =
+      checked(PyErr_NewExceptionWithDoc("plait.CompileError", doc, PyExc_RuntimeError, nullptr))
+          .release()
+          .ptr();
+  module.attr("CompileError") = nb::handle(compile_error_type);
 
   module.def("compilers_started", compilers_started);
   module.def("compiler_command",
