@@ -5,10 +5,11 @@
 
 #include "array/compute.h"
 #include "array/deferral.h"
+#include "array/evaluate.h"
 #include "array/fold.h"
 #include "array/launch.h"
 #include "array/record.h"
-#include "backend/cpu/opaque.h"
+#include "backend/cpu/routine.h"
 
 namespace plait {
 namespace {
@@ -27,6 +28,8 @@ Value compute_opaque(const Op& op, DType dtype, Layout layout, std::span<Value> 
   const bool awaits_donor = op.updates_first_input && node.layout().size() > small_size;
   if (is_ready && !awaits_donor && estimate_microseconds(node) <= small_microseconds)
     launch_opaque(node, {});
+  // An error must come from its own statement, whether or not the result is read.
+  if (cpu::may_fail(op)) evaluate(result.node);
   return result;
 }
 

@@ -4,6 +4,7 @@
 
 #include "array/elementwise.h"
 #include "array/mirror.h"
+#include "backend/cpu/routine.h"
 #include "base/error.h"
 #include "base/host.h"
 #include "ops/derivative.h"
@@ -33,6 +34,7 @@ bool is_needed_for_replay(const Array& operand, Levels step) {
 
 /// The values that a step's derivatives read, in the form of `Derivative::reads`.
 unsigned read_by_derivatives(const Op& step, std::span<const Array> inputs) {
+  if (cpu::Routine::of(step) != nullptr) return ((1U << inputs.size()) - 1) | 1U << max_arity;
   const bool is_linear = &step == &op<"sum">() || &step == &op<"cumsum">() ||
                          &step == &op<"gather">() || step.updates_first_input;
   unsigned reads = 0;

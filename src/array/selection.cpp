@@ -124,9 +124,7 @@ Array check_positions(const Array& indices, int64_t extent, int axis) {
     return result;
   }
   const std::array inputs{indices, spread(extent, shape), spread(axis, shape)};
-  Array result = primitive(op<"check_positions">(), inputs, dtype, std::move(layout));
-  evaluate({&result, 1});
-  return result;
+  return primitive(op<"check_positions">(), inputs, dtype, std::move(layout));
 }
 
 }  // namespace plait

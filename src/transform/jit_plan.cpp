@@ -7,6 +7,7 @@
 #include "array/elementwise.h"
 #include "array/evaluate.h"
 #include "array/tracing.h"
+#include "backend/cpu/routine.h"
 #include "base/error.h"
 #include "transform/replay.h"
 
@@ -58,8 +59,9 @@ class Planner {
   void rehearse(const Tape& tape) {
     compute_constants(tape);
     Rehearsal rehearsal;
-    rehearsal.may_fail = std::ranges::any_of(
-        tape.steps(), [](const Trace* step) { return step->op == &op<"check_positions">(); });
+    rehearsal.may_fail = std::ranges::any_of(tape.steps(), [](const Trace* step) {
+      return step->op != nullptr && cpu::may_fail(*step->op);
+    });
     std::unordered_map<const Node*, Ref<Storage>> stand_ins;
     const auto constant = [&](const Edge& edge) {
       Ref<Storage>& stand_in = stand_ins[edge.kept->node().get()];

@@ -1,6 +1,5 @@
 #include "transform/replay.h"
 
-#include "array/evaluate.h"
 #include "array/primitive.h"
 #include "array/record.h"
 #include "array/write.h"
@@ -34,11 +33,8 @@ Array Replay::run_step(const Trace& step) {
   Arrays operands;
   for (const Edge& input : step.inputs) operands.push_back(operand(input));
   if (step.kind == Trace::Kind::primitive) {
-    Array result = primitive(*step.op, operands, step.dtype, layout_of(step),
-                             batch_ ? step.axes << 1 : step.axes);
-    // An index that is out of range must raise here, whether or not the result is read.
-    if (step.op == &op<"check_positions">()) evaluate({&result, 1});
-    return result;
+    return primitive(*step.op, operands, step.dtype, layout_of(step),
+                     batch_ ? step.axes << 1 : step.axes);
   }
   operands[0] = arrange(operands[0], step.dtype, layout_of(step));
   // What the step meant to derivatives matters only to those that are still running.

@@ -8,12 +8,14 @@
 #include "array/creation.h"
 #include "array/elementwise.h"
 #include "array/matmul.h"
+#include "array/routine.h"
 #include "array/scan.h"
 #include "array/selection.h"
 #include "array/views.h"
 #include "array/write.h"
 #include "base/error.h"
 #include "ops/derivative.h"
+#include "transform/derivatives.h"
 #include "transform/partials.h"
 
 namespace plait {
@@ -194,6 +196,33 @@ const OpaqueRule& rule_of(const Op& operation) {
   return *found;
 }
 
+const Routine* routine_of(const Trace& step) {
+  return dynamic_cast<const Routine*>(cpu::Routine::of(*step.op));
+}
+
+Routine::Call call_of(Trace& step) {
+  Arrays inputs;
+  for (const Edge& input : step.inputs) inputs.push_back(input.value());
+  return {std::move(inputs), result_of(step), step.axes};
+}
+
+Change routine_backward(const Routine& routine, Trace& step, int input, const Array& cotangent) {
+  const Routine::Call call = call_of(step);
+  if (Change direct = routine.cotangent(call, input, cotangent)) return direct;
+
+  // A tangent rule is linear, so its own pull-back is the same everywhere.
+  const Linearization transposed(
+      [&](const Arrays& tangent) -> Arrays {
+        std::vector<Change> tangents(call.inputs.size());
+        tangents[input] = tangent[0];
+        const Change moved = routine.tangent(call, tangents);
+        return {moved ? broadcast_to(*moved, step.layout.shape)
+                      : zeros(step.layout.shape, step.dtype)};
+      },
+      {zeros(call.inputs[input].shape(), call.inputs[input].dtype())});
+  return transposed.pull_back({cotangent})[0];
+}
+
 bool conjugates(const Op& operation) {
   const Derivative* const derivative = derivative_of(operation);
   return derivative != nullptr && derivative->conjugates;
@@ -202,6 +231,8 @@ bool conjugates(const Op& operation) {
 }  // namespace
 
 Change input_cotangent(Trace& step, int input, const Array& cotangent) {
+  if (const Routine* routine = routine_of(step))
+    return routine_backward(*routine, step, input, cotangent);
   if (step.op->family == Family::opaque) return rule_of(*step.op).backward(step, input, cotangent);
   const Array spread =
       cotangent.view(broadcast_layout(cotangent.layout(), step.inputs[input].layout.shape));
@@ -209,6 +240,7 @@ Change input_cotangent(Trace& step, int input, const Array& cotangent) {
 }
 
 Change result_tangent(Trace& step, Changes tangents) {
+  if (const Routine* routine = routine_of(step)) return routine->tangent(call_of(step), tangents);
   if (step.op->family == Family::opaque) return rule_of(*step.op).forward(step, tangents);
   Change total;
   for (int input = 0; input < std::ssize(tangents); ++input) {

@@ -5,6 +5,7 @@
 #include "backend/cpu/matmul.h"
 #include "backend/cpu/matmul_product.h"
 #include "backend/cpu/nest.h"
+#include "backend/cpu/routine.h"
 #include "backend/cpu/scan.h"
 #include "backend/cpu/selection.h"
 #include "base/error.h"
@@ -28,6 +29,7 @@ double size_of(Elements elements) { return static_cast<double>(elements.layout.s
 void run_opaque(const Op& operation, AxisMask axes, Elements result,
                 std::span<const Elements> inputs) {
   if (result.layout.size() == 0) return;
+  if (const Routine* routine = Routine::of(operation)) return routine->run(result, inputs, axes);
   const auto is = [&](const Op& candidate) { return &operation == &candidate; };
   if (is(op<"matmul">())) {
     return matmul(result.dtype, {result.base, result.layout}, {inputs[0].base, inputs[0].layout},
@@ -48,6 +50,7 @@ void run_opaque(const Op& operation, AxisMask axes, Elements result,
 
 double estimate_microseconds(const Op& operation, Elements result,
                              std::span<const Elements> inputs) {
+  if (const Routine* routine = Routine::of(operation)) return routine->microseconds(result, inputs);
   const double values = operation.updates_first_input ? size_of(inputs.back()) : 0;
   const bool is_in_place = values > 0 && result.base != nullptr && result.base == inputs[0].base;
   const double moving = ((is_in_place ? 0 : size_of(result)) + values) * microseconds_per_element;
