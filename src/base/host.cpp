@@ -3,6 +3,7 @@
 #include <atomic>
 #include <chrono>
 #include <exception>
+#include <mutex>
 #include <utility>
 
 namespace plait {
@@ -39,11 +40,57 @@ std::exception_ptr attempt(FunctionRef<void()> work) {
 
 int own_stretches() { return current_stretch == nullptr ? 0 : current_stretch->depth; }
 
+/// The engine lock of a program that has none of its own.
+class OwnLock {
+ public:
+  static bool is_held() { return held_; }
+
+  static bool run(FunctionRef<void()> work) {
+    relock(&mutex_);
+    const std::exception_ptr error = attempt(work);
+    unlock();
+    if (error) std::rethrow_exception(error);
+    return true;
+  }
+
+  static void* unlock() {
+    if (!std::exchange(held_, false)) return nullptr;
+    mutex_.unlock();
+    return &mutex_;
+  }
+
+  static void relock(void* token) {
+    if (token == nullptr) return;
+    mutex_.lock();
+    held_ = true;
+  }
+
+ private:
+  static inline std::mutex mutex_;
+  static inline thread_local bool held_ = false;
+};
+
+constinit Host current_host{OwnLock::is_held, OwnLock::run, OwnLock::unlock, OwnLock::relock};
+
 }  // namespace
 
-Host& host() {
-  static Host instance;
-  return instance;
+Host& host() { return current_host; }
+
+bool with_engine_lock(FunctionRef<void()> work) {
+  if (host().holds_lock()) {
+    work();
+    return true;
+  }
+  Stretch* const stretch = current_stretch;
+  if (stretch == nullptr) return host().with_lock(work);
+
+  // Polling takes the lock, so the stretch that this interrupts must not poll meanwhile.
+  const Clock::time_point next_poll = std::exchange(stretch->next_poll, Clock::time_point::max());
+  bool ran = false;
+  const std::exception_ptr error = attempt([&] { ran = host().with_lock(work); });
+  stretch->next_poll = next_poll;
+  if (error) std::rethrow_exception(error);
+  return ran;
 }
 
 void run_unlocked(FunctionRef<void()> work) {

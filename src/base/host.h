@@ -11,11 +11,16 @@
 
 namespace plait {
 
-/// The defaults suit a program that calls the engine from one thread.
+/// Until a host says otherwise the lock is a mutex, which a program with one thread may ignore.
 struct Host {
+  bool (*holds_lock)();
+
+  /// As `with_engine_lock`, for a thread that doesn't hold it.
+  bool (*with_lock)(FunctionRef<void()> work);
+
   /// Releases the engine lock, and returns what `relock` needs.
-  void* (*unlock)() = [] { return static_cast<void*>(nullptr); };
-  void (*relock)(void* token) = [](void*) {};
+  void* (*unlock)();
+  void (*relock)(void* token);
 
   /// Throws if the user has asked to stop. It may run any code, the engine's included.
   void (*check_interrupt)() = [] {};
@@ -25,6 +30,10 @@ struct Host {
 };
 
 Host& host();
+
+/// Runs `work` with the engine lock, from any thread, whether or not that holds it already. Returns
+/// false, having run nothing, if the host has begun to shut down and the lock can't be had.
+bool with_engine_lock(FunctionRef<void()> work);
 
 /// Runs `work`, which touches nothing that the lock guards, while other threads use the engine.
 void run_unlocked(FunctionRef<void()> work);

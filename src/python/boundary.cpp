@@ -6,17 +6,11 @@
 #include "base/host.h"
 #include "compile/compiler.h"
 #include "python/compiler.h"
+#include "python/gil.h"
 #include "python/shutdown.h"
 
 namespace plait::python {
 namespace {
-
-void relock(void* token) {
-  park_if_ended([token] {
-    PyEval_RestoreThread(static_cast<PyThreadState*>(token));
-    return token;
-  });
-}
 
 /// The user's line is the one that called plait or NumPy.
 bool is_in_library(PyFrameObject* frame) {
@@ -65,17 +59,24 @@ PyObject* exception_type(ErrorKind kind) {
 
 void install_host() {
   axis_error = import_from("numpy.exceptions", "AxisError").release().ptr();
-  host() = {.unlock = []() -> void* { return PyEval_SaveThread(); },
-            .relock = relock,
-            .check_interrupt = [] { checked(PyErr_CheckSignals()); },
-            .source_line = source_line};
+  make_gil_the_engine_lock();
+  host().check_interrupt = [] { checked(PyErr_CheckSignals()); };
+  host().source_line = source_line;
 }
 
 void DeferredReference::drop_all() {
   // An owner may hold an array that holds another owner, in a chain of any length.
   thread_local bool dropping = false;
   if (std::exchange(dropping, true)) return;
-  while (released_ != nullptr) delete std::exchange(released_, released_->next_);
+  while (released_ != nullptr) {
+    // The last reference goes outside any destructor, since Python may end this thread meanwhile.
+    PyObject* const object = released_->object_.inc_ref().ptr();
+    delete std::exchange(released_, released_->next_);
+    park_if_ended([object] {
+      Py_XDECREF(object);
+      return true;
+    });
+  }
   dropping = false;
 }
 
