@@ -3,7 +3,10 @@
 
 #include "array/elementwise.h"
 #include "array/matmul.h"
+#include "array/reduction.h"
+#include "array/relabel.h"
 #include "array/rounding.h"
+#include "array/strided.h"
 #include "python/bindings.h"
 #include "python/definitions.h"
 #include "python/selection.h"
@@ -94,6 +97,19 @@ void define_products(nb::module_& module) {
       [](const Array& a, const Array& b, const Output& out) {
         return out.result_of([&] { return dot(a, b, out.get()); });
       });
+  define_both(module, "trace(a, offset=0, axis1=0, axis2=1, dtype=None, out=None)",
+              "The sum along a diagonal of two axes.",
+              [](const Array& array, int64_t offset, int64_t first, int64_t second,
+                 std::optional<DType> dtype, const Output& out) {
+                return out.result_of([&] {
+                  return sum(diagonal(array, offset, first, second),
+                             {.axes = Dims{-1}, .dtype = dtype, .out = out.get()});
+                });
+              });
+  define_function(module, "_relabel(a, places, ndim)", "A view with each axis sent to a place.",
+                  [](const Array& array, const Dims& places, int ndim) {
+                    return relabel(array, places, ndim);
+                  });
 }
 
 /// As in NumPy, a real array is its own conjugate.

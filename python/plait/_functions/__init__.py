@@ -4,6 +4,14 @@ import typing as _typing
 
 from plait._functions.basics import *
 from plait._functions.borrowed import *
+from plait._functions.closeness import *
+from plait._functions.diagonals import *
+from plait._functions.differences import *
+from plait._functions.einsum_plans import *
+from plait._functions.grids import *
+from plait._functions.joining import *
+from plait._functions.products import *
+from plait._functions.rearranging import *
 from plait._functions.windows import pad as pad
 
 if not _typing.TYPE_CHECKING:
