@@ -22,7 +22,8 @@ if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
 endif()
 
 add_library(plait_options INTERFACE)
-target_include_directories(plait_options INTERFACE ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(plait_options INTERFACE
+  ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(plait_options INTERFACE
   -Wall -Wextra
   # Results must not depend on what the optimiser fuses, and integers wrap as NumPy's do.

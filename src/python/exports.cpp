@@ -1,4 +1,6 @@
 /// Lends an array's memory to other code, through the buffer protocol and `__array__`.
+#include "python/exports.h"
+
 #include <array>
 #include <memory>
 
@@ -65,13 +67,6 @@ void check_request(const Array& array, int flags) {
   if (!array.is_writable() && asks_for(flags, PyBUF_WRITABLE)) refuse("writeable");
 }
 
-/// A traced array lends a copy, to which a write would be lost.
-Array exportable(const Array& array) {
-  Array result = concrete(array, "memoryview()", Reading::number);
-  if (array.is_traced()) result.set_writable(false);
-  return result;
-}
-
 std::unique_ptr<Export> export_array(const Array& array) {
   try {
     // Nothing may alias a scalar.
@@ -89,7 +84,7 @@ Py_ssize_t* lend(const Dims& dims) {
 int get_buffer(PyObject* self, Py_buffer* view, int flags) {
   view->obj = nullptr;
   return guarded([&] {
-    const Array lent = exportable(array_of(self));
+    const Array lent = exportable(array_of(self), "memoryview()");
     check_request(lent, flags);
     std::unique_ptr<Export> exported = export_array(lent);
     const Array& array = exported->array();
@@ -115,6 +110,12 @@ void release_buffer(PyObject* /*self*/, Py_buffer* view) {
 }
 
 }  // namespace
+
+Array exportable(const Array& array, std::string_view call) {
+  Array result = concrete(array, call, Reading::number);
+  if (array.is_traced()) result.set_writable(false);
+  return result;
+}
 
 void add_export_slots(Slots& slots) {
   slots.add(Py_bf_getbuffer, get_buffer);

@@ -53,6 +53,10 @@ nb::object owner_of(nb::handle numpy_array) {
 
 }  // namespace
 
+Ref<Buffer> buffer_owned_by(nb::object owner, std::byte* data, int64_t size, bool writable) {
+  return make_ref<ForeignBuffer>(data, size, std::move(owner), writable);
+}
+
 Array from_numpy(nb::handle numpy_array) {
   PyArrayObject* source = as_numpy(numpy_array.ptr());
   const std::optional<DType> dtype = matching_dtype(PyArray_DESCR(source));
@@ -70,7 +74,7 @@ Array from_numpy(nb::handle numpy_array) {
   layout.offset = -range.begin;
   const bool writable = PyArray_ISWRITEABLE(source);
   std::byte* first = static_cast<std::byte*>(PyArray_DATA(source)) + range.begin;
-  return wrap_foreign(make_ref<ForeignBuffer>(first, range.size(), owner_of(numpy_array), writable),
+  return wrap_foreign(buffer_owned_by(owner_of(numpy_array), first, range.size(), writable),
                       std::move(layout), *dtype, writable);
 }
 

@@ -10,6 +10,9 @@ namespace plait::python {
 /// NotNative if plait lacks its dtype.
 Array from_numpy(nb::handle numpy_array);
 
+/// Memory that stays valid for as long as `owner` lives.
+Ref<Buffer> buffer_owned_by(nb::object owner, std::byte* data, int64_t size, bool writable);
+
 /// The object whose memory `array` shares with foreign code, or null.
 nb::handle foreign_owner(const Array& array);
 

@@ -1,6 +1,8 @@
 /// The extension module, `plait._core`.
 #include "python/bindings.h"
+#include "python/dlpack.h"
 #include "python/dtypes.h"
+#include "python/rearranging.h"
 
 NB_MODULE(_core, module) {
   using namespace plait::python;
@@ -16,6 +18,7 @@ NB_MODULE(_core, module) {
   define_compiler(module);
   define_conversions(module);
   define_creation(module);
+  define_dlpack(module);
   define_exports();
   define_files(module);
   define_flags(module);
@@ -23,6 +26,7 @@ NB_MODULE(_core, module) {
   define_jitted(module);
   define_joining(module);
   define_maths(module);
+  define_rearranging(module);
   define_reductions(module);
   define_scalars();
   define_scans(module);

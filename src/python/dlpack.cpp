@@ -1,0 +1,208 @@
+#include "python/dlpack.h"
+
+#include <array>
+
+#include "array/dlpack.h"
+#include "array/elementwise.h"
+#include "python/definitions.h"
+#include "python/exports.h"
+#include "python/foreign.h"
+#include "python/shutdown.h"
+
+namespace plait::python {
+namespace {
+
+using Versioned = PlaitDLManagedTensorVersioned;
+using Legacy = PlaitDLManagedTensor;
+
+/// A capsule owns its tensor until a borrower renames it.
+struct CapsuleNames {
+  const char* offered;
+  const char* taken;
+};
+
+template <class Tensor>
+constexpr CapsuleNames names{"dltensor_versioned", "used_dltensor_versioned"};
+template <>
+constexpr CapsuleNames names<Legacy>{"dltensor", "used_dltensor"};
+
+/// Of the capsule that is a borrowed array's `base`, which no other library may take.
+constexpr const char* holder_name = "plait.dltensor";
+
+/// Objects that every exchange needs. They live for ever.
+struct Constants {
+  nb::object method = checked(PyUnicode_InternFromString("__dlpack__"));
+  nb::object version = nb::make_tuple(int{PLAIT_DL_MAJOR_VERSION}, int{PLAIT_DL_MINOR_VERSION});
+  nb::object cpu = nb::make_tuple(int{PLAIT_DL_CPU}, 0);
+  nb::object keywords = nb::make_tuple(checked(PyUnicode_InternFromString("dl_device")),
+                                       checked(PyUnicode_InternFromString("copy")),
+                                       checked(PyUnicode_InternFromString("max_version")));
+};
+
+const Constants* constants = nullptr;
+
+template <class Tensor>
+void end_loan(Tensor* tensor) {
+  if (tensor->deleter != nullptr) tensor->deleter(tensor);
+}
+
+/// The deleter of a tensor that stands in for one of the other kind.
+template <class Outer, class Inner>
+void end_both(Outer* tensor) {
+  end_loan(static_cast<Inner*>(tensor->manager_ctx));
+  delete tensor;
+}
+
+template <class Tensor>
+void destroy_capsule(PyObject* capsule) {
+  const char* name = PyCapsule_GetName(capsule);
+  if (name != holder_name && PyCapsule_IsValid(capsule, names<Tensor>.offered) == 0) return;
+  const nb::error_scope keep_error;
+  park_if_ended([&] {
+    end_loan(static_cast<Tensor*>(PyCapsule_GetPointer(capsule, name)));
+    return capsule;
+  });
+}
+
+template <class Tensor>
+nb::object make_capsule(Tensor* tensor, const char* name = names<Tensor>.offered) {
+  PyObject* capsule = PyCapsule_New(tensor, name, destroy_capsule<Tensor>);
+  if (capsule == nullptr) end_loan(tensor);
+  return checked(capsule);
+}
+
+/// Null if the capsule doesn't offer that kind of tensor.
+template <class Tensor>
+Tensor* take_from(nb::handle capsule) {
+  if (PyCapsule_IsValid(capsule.ptr(), names<Tensor>.offered) == 0) return nullptr;
+  void* tensor = PyCapsule_GetPointer(capsule.ptr(), names<Tensor>.offered);
+  checked(PyCapsule_SetName(capsule.ptr(), names<Tensor>.taken));
+  return static_cast<Tensor*>(tensor);
+}
+
+/// A legacy tensor doesn't say whether it may be written, so, as in NumPy, it may not.
+ManagedTensor take_tensor(nb::handle capsule) {
+  if (auto* tensor = take_from<Versioned>(capsule)) return ManagedTensor(tensor);
+  auto* legacy = take_from<Legacy>(capsule);
+  if (legacy == nullptr) {
+    throw ValueError("__dlpack__ must return an unused DLPack capsule, not ", repr_of(capsule));
+  }
+  return ManagedTensor(new Versioned{{PLAIT_DL_MAJOR_VERSION, PLAIT_DL_MINOR_VERSION},
+                                     legacy,
+                                     end_both<Versioned, Legacy>,
+                                     PLAIT_DL_READ_ONLY,
+                                     legacy->dl_tensor});
+}
+
+nb::object make_legacy_capsule(ManagedTensor tensor) {
+  if ((tensor->flags & PLAIT_DL_READ_ONLY) != 0) {
+    throw ExchangeError("a read-only array needs DLPack 1.0; ask with max_version=(1, 0)");
+  }
+  return make_capsule(new Legacy{tensor->dl_tensor, tensor.release(), end_both<Legacy, Versioned>});
+}
+
+template <class Exchange>
+auto with_buffer_errors(Exchange exchange) {
+  try {
+    return exchange();
+  } catch (const ExchangeError& error) {
+    throw_python_error(PyExc_BufferError, error.what());
+  }
+}
+
+std::array<int64_t, 2> to_pair(std::string_view parameter, nb::handle object) {
+  if (!PyTuple_Check(object.ptr()) || PyTuple_GET_SIZE(object.ptr()) != 2) {
+    throw TypeError(parameter, " must be None or a tuple of two ints, not ", repr_of(object));
+  }
+  return {to_integer(PyTuple_GET_ITEM(object.ptr(), 0)),
+          to_integer(PyTuple_GET_ITEM(object.ptr(), 1))};
+}
+
+nb::object lend(const Array& array, nb::handle max_version, nb::handle device, CopyMode mode) {
+  const bool is_legacy = max_version.is_none() || to_pair("max_version", max_version)[0] < 1;
+  if (!device.is_none() && to_pair("dl_device", device) != std::array<int64_t, 2>{PLAIT_DL_CPU}) {
+    throw ExchangeError("cannot lend an array on the CPU to DLPack device ", repr_of(device));
+  }
+  ManagedTensor tensor = to_dlpack(exportable(array, "__dlpack__()"), mode);
+  return is_legacy ? make_legacy_capsule(std::move(tensor)) : make_capsule(tensor.release());
+}
+
+/// A library from before DLPack 1.0 takes none of the keywords.
+nb::object ask_for_capsule(nb::handle object, nb::handle device, nb::handle copy) {
+  const std::array arguments{object.ptr(), device.ptr(), copy.ptr(), constants->version.ptr()};
+  const auto ask = [&](PyObject* keywords) {
+    return park_if_ended([&] {
+      return PyObject_VectorcallMethod(constants->method.ptr(), arguments.data(), 1, keywords);
+    });
+  };
+  PyObject* capsule = ask(constants->keywords.ptr());
+  if (capsule == nullptr && PyErr_ExceptionMatches(PyExc_TypeError) != 0) {
+    PyErr_Clear();
+    capsule = ask(nullptr);
+  }
+  return checked(capsule);
+}
+
+/// Held as itself, a NumPy array's memory can become private. Through a capsule it never would.
+bool is_plain_numpy(nb::handle object) {
+  return PyArray_CheckExact(object.ptr()) && PyArray_ISNOTSWAPPED(as_numpy(object.ptr())) &&
+         matching_dtype(PyArray_DESCR(as_numpy(object.ptr())));
+}
+
+Array borrow(nb::handle object, nb::handle device, nb::handle copy) {
+  if (is_array(object)) return array_of(object);
+  if (is_plain_numpy(object)) return from_numpy(object);
+  const nb::object capsule = ask_for_capsule(object, device, copy);
+  return with_buffer_errors([&] { return from_dlpack(take_tensor(capsule)); });
+}
+
+/// At exit the loan is left open, as the memory is about to go with the process.
+void with_gil(FunctionRef<void()> work) {
+  if (Py_IsInitialized() == 0) return;
+  const PyGILState_STATE state = park_if_ended(PyGILState_Ensure);
+  {
+    const nb::error_scope keep_error;
+    work();
+    DeferredReference::drop_released();
+  }
+  PyGILState_Release(state);
+}
+
+Ref<Buffer> hold_in_capsule(std::byte* data, int64_t size, ManagedTensor tensor) {
+  const bool writable = (tensor->flags & PLAIT_DL_READ_ONLY) == 0;
+  return buffer_owned_by(make_capsule(tensor.release(), holder_name), data, size, writable);
+}
+
+}  // namespace
+
+bool has_dlpack(nb::handle object) { return nb::hasattr(object.type(), constants->method); }
+
+Array import_dlpack(nb::handle object) { return borrow(object, Py_None, Py_None); }
+
+void define_dlpack(nb::module_& module) {
+  constants = new Constants;
+  loan_host() = {.with_engine_lock = with_gil, .hold = hold_in_capsule};
+
+  define_method(array_type,
+                "__dlpack__(self, *, stream=None, max_version=None, dl_device=None, copy=None)",
+                "A capsule that lends the array's memory to another library's `from_dlpack`.",
+                [](const Array& array, nb::handle stream, nb::handle max_version, nb::handle device,
+                   CopyMode mode) {
+                  if (!stream.is_none())
+                    throw ValueError("the CPU has no stream ", repr_of(stream));
+                  return with_buffer_errors([&] { return lend(array, max_version, device, mode); });
+                });
+  define_method(array_type, "__dlpack_device__(self)", "DLPack's type and number of the device.",
+                [](nb::handle /*self*/) { return constants->cpu; });
+  define_function(module, "from_dlpack(x, /, *, device=None, copy=None)",
+                  "An array that shares the memory of another library's.",
+                  [](nb::handle object, std::optional<Device> device, CopyMode mode) {
+                    const Array array = borrow(object, device ? constants->cpu.ptr() : Py_None,
+                                               mode == CopyMode::never ? Py_False : Py_None);
+                    return mode == CopyMode::always
+                               ? copy(array)
+                               : view_of(array, Layout(array.layout()), array.dtype());
+                  });
+}
+
+}  // namespace plait::python
