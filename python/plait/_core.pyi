@@ -133,6 +133,41 @@ class ndarray:
     def cumprod(
         self, axis: SupportsIndex | None = None, dtype: DTypeLike | None = None, out: _Out = None
     ) -> ndarray: ...
+    def sort(
+        self,
+        axis: SupportsIndex = -1,
+        kind: str | None = None,
+        order: None = None,
+        *,
+        stable: bool | None = None,
+        descending: bool = False,
+    ) -> None: ...
+    def argsort(
+        self,
+        axis: SupportsIndex | None = -1,
+        kind: str | None = None,
+        order: None = None,
+        *,
+        stable: bool | None = None,
+        descending: bool = False,
+    ) -> ndarray: ...
+    def partition(
+        self,
+        kth: ArrayLike,
+        axis: SupportsIndex = -1,
+        kind: str = "introselect",
+        order: None = None,
+    ) -> None: ...
+    def argpartition(
+        self,
+        kth: ArrayLike,
+        axis: SupportsIndex | None = -1,
+        kind: str = "introselect",
+        order: None = None,
+    ) -> ndarray: ...
+    def searchsorted(
+        self, v: ArrayLike, side: Literal["left", "right"] = "left", sorter: ArrayLike | None = None
+    ) -> ndarray: ...
     def take(
         self,
         indices: ArrayLike,
@@ -595,6 +630,9 @@ def trace(
     dtype: DTypeLike | None = None,
     out: _Out = None,
 ) -> ndarray: ...
+def _fourier(
+    a: ArrayLike, n: int | None, axis: int, norm: str | None, is_inverse: bool, is_real: bool
+) -> ndarray: ...
 def _relabel(a: ArrayLike, places: _Axes, ndim: int) -> ndarray: ...
 def _sliding_window_view(
     x: ArrayLike, window_shape: _Axes, axis: _Axes | None = None
@@ -750,6 +788,49 @@ def take_along_axis(
     arr: ArrayLike, indices: ArrayLike, axis: SupportsIndex | None = -1
 ) -> ndarray: ...
 def nonzero(a: ArrayLike) -> tuple[ndarray, ...]: ...
+def sort(
+    a: ArrayLike,
+    axis: SupportsIndex | None = -1,
+    kind: str | None = None,
+    order: None = None,
+    *,
+    stable: bool | None = None,
+    descending: bool = False,
+) -> ndarray: ...
+def argsort(
+    a: ArrayLike,
+    axis: SupportsIndex | None = -1,
+    kind: str | None = None,
+    order: None = None,
+    *,
+    stable: bool | None = None,
+    descending: bool = False,
+) -> ndarray: ...
+def partition(
+    a: ArrayLike,
+    kth: ArrayLike,
+    axis: SupportsIndex | None = -1,
+    kind: str = "introselect",
+    order: None = None,
+) -> ndarray: ...
+def argpartition(
+    a: ArrayLike,
+    kth: ArrayLike,
+    axis: SupportsIndex | None = -1,
+    kind: str = "introselect",
+    order: None = None,
+) -> ndarray: ...
+def searchsorted(
+    a: ArrayLike,
+    v: ArrayLike,
+    side: Literal["left", "right"] = "left",
+    sorter: ArrayLike | None = None,
+) -> ndarray: ...
+def lexsort(keys: ArrayLike | Sequence[ArrayLike], axis: SupportsIndex = -1) -> ndarray: ...
+def bincount(
+    x: ArrayLike, /, weights: ArrayLike | None = None, minlength: SupportsIndex = 0
+) -> ndarray: ...
+def tally(positions: ArrayLike, weights: ArrayLike | None, length: SupportsIndex) -> ndarray: ...
 def flatnonzero(a: ArrayLike) -> ndarray: ...
 def tril(m: ArrayLike, k: SupportsIndex = 0) -> ndarray: ...
 def triu(m: ArrayLike, k: SupportsIndex = 0) -> ndarray: ...

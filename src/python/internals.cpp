@@ -101,6 +101,7 @@ void define_evaluation(nb::module_& module) {
 void define_tracing(nb::module_& module) {
   module.def("is_transforming", is_transforming);
   module.def("is_abstract", [](nb::handle array) { return is_abstract(expect_array(array)); });
+  module.def("is_weak", [](nb::handle array) { return expect_array(array).is_weak(); });
   module.def("persist", [](nb::handle array) { persist(expect_array(array)); });
 }
 

@@ -2,7 +2,11 @@
 #include "python/bindings.h"
 #include "python/dlpack.h"
 #include "python/dtypes.h"
+#include "python/flat.h"
+#include "python/fourier.h"
 #include "python/rearranging.h"
+#include "python/remaking.h"
+#include "python/sorting.h"
 
 NB_MODULE(_core, module) {
   using namespace plait::python;
@@ -22,15 +26,19 @@ NB_MODULE(_core, module) {
   define_exports();
   define_files(module);
   define_flags(module);
+  define_flat(module);
+  define_fourier(module);
   define_internals(module);
   define_jitted(module);
   define_joining(module);
   define_maths(module);
   define_rearranging(module);
   define_reductions(module);
+  define_resize();
   define_scalars();
   define_scans(module);
   define_selection(module);
+  define_sorting(module);
   define_special(module);
   define_transforms(module);
   define_trees(module);

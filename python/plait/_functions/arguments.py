@@ -51,6 +51,27 @@ def as_array(value: Any, dtype: DTypeLike | None = None) -> ndarray:
     return array
 
 
+def as_operand(value: Any) -> Any:
+    """As `as_array`, but a Python number stays one, and so stays weakly typed."""
+    return value if type(value) in (float, int, bool, complex) else as_array(value)
+
+
+def as_target(name: str, value: Any) -> ndarray:
+    """An argument that the function `name` writes to, which must not be a copy."""
+    if isinstance(value, numpy.ndarray):
+        if not (value.dtype.isnative and value.flags.aligned):
+            raise NotNative
+    elif not isinstance(value, ndarray) or _core.is_scalar(value):
+        kind = "a scalar" if isinstance(value, ndarray) else type(value).__name__
+        raise TypeError(f"{name}: can only write to an array, not to {kind}")
+    return as_array(value)
+
+
+def along(axis: int, item: Any) -> tuple[Any, ...]:
+    """The index that applies `item` to one axis, counted from the first."""
+    return (slice(None),) * axis + (item,)
+
+
 def deliver(result: ndarray, out: Any = None) -> Any:
     """Writes `result` to `out` if there is one. Otherwise a result with no axes is a scalar."""
     if out is None:

@@ -42,6 +42,13 @@ def _type_of(value: Any) -> Any:
     return value.dtype if isinstance(value, ndarray) else value
 
 
+def _promotes_as(value: Any) -> Any:
+    """A Python float that a transform was given is an array, but still counts as that float."""
+    if not isinstance(value, ndarray):
+        return value
+    return value.dtype.type().item() if _core.is_weak(value) else value.dtype
+
+
 def _one_or_all(arrays: list[ndarray]) -> Any:
     return arrays[0] if len(arrays) == 1 else tuple(arrays)
 
@@ -88,7 +95,7 @@ def size(a: ArrayLike, axis: int | tuple[int, ...] | None = None) -> int:
 
 def result_type(*arrays_and_dtypes: ArrayLike | DTypeLike) -> numpy.dtype[Any]:
     """The type to which the arguments promote."""
-    return numpy.result_type(*map(_type_of, arrays_and_dtypes))
+    return numpy.result_type(*map(_promotes_as, arrays_and_dtypes))
 
 
 def can_cast(
