@@ -13,10 +13,11 @@ import numpy
 from plait import _fallback
 from plait._functions import windows
 
-_INDEX_HELPERS = ("mgrid", "ogrid", "r_", "c_")
-
 # What plait implements in submodules that are otherwise NumPy's.
-_NATIVE = {"lib.stride_tricks.sliding_window_view": windows.sliding_window_view}
+_NATIVE = {
+    "lib.stride_tricks.as_strided": windows.as_strided,
+    "lib.stride_tricks.sliding_window_view": windows.sliding_window_view,
+}
 
 # These hold types and no array functions, so NumPy's own serve.
 _SHARED_MODULES = ("plait.dtypes", "plait.exceptions", "plait.typing")
@@ -36,7 +37,7 @@ def adopt(namespace: dict[str, Any], source: ModuleType, name: str) -> Any:
         value = importlib.import_module(f"{module}.{name}")
     elif isinstance(value, type):
         value = _fallback.delegate_class(value) if _fallback.is_array_source(value) else value
-    elif isinstance(value, numpy.ufunc) or label in _INDEX_HELPERS:
+    elif isinstance(value, numpy.ufunc):
         value = _fallback.Delegate(label, value)
     elif callable(value):
         value = _fallback.wrap(label, value)

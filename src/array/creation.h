@@ -37,10 +37,10 @@ Array arange(Operand start, Operand stop, Operand step, std::optional<DType> dty
 
 struct Linspace {
   Array samples;
-  Array step;  ///< A scalar. It is NaN if there are too few samples to define it.
+  Array step;  ///< It is a scalar NaN if there are too few samples to define it.
 };
 
-/// Each bound is a number or a 0-d array.
+/// The bounds broadcast together, and the samples run along a new first axis.
 Linspace linspace(Operand start, Operand stop, int64_t count, bool endpoint = true,
                   std::optional<DType> dtype = {});
 

@@ -10,7 +10,9 @@
 #include "array/creation.h"
 #include "array/deferral.h"
 #include "array/elementwise.h"
+#include "array/reduction.h"
 #include "array/tracing.h"
+#include "array/views.h"
 #include "base/error.h"
 
 namespace plait {
@@ -193,34 +195,40 @@ Array arange(Operand start, Operand stop, Operand step, std::optional<DType> dty
 
 Linspace linspace(Operand start, Operand stop, int64_t count, bool endpoint,
                   std::optional<DType> dtype) {
-  for (const Operand bound : {start, stop}) check_bound("linspace", bound);
   if (count < 0) throw ValueError("Number of samples, ", count, ", must be non-negative.");
   const DType working = promote(promote(start.type(), stop.type()), Number(0.0).type()).dtype;
-  check_allocation({count}, working);
 
   const Array first = bound_as(start, working);
   const Array last = bound_as(stop, working);
   const Array distance = apply<"subtract">({last, first});
+  Dims shape = distance.shape();
+  shape.insert(0, count);
+  check_allocation(shape, working);
   const int64_t intervals = endpoint ? count - 1 : count;
   Array step = intervals > 0
                    ? apply<"divide">({distance, Number(intervals)})
                    : Number(std::numeric_limits<double>::quiet_NaN()).to_array(DType::float64);
-  step.set_scalar(true);
+  step.set_scalar(step.ndim() == 0);
 
   // A step that underflows to zero would lose the whole distance, so then the positions are scaled.
-  const bool underflows = !step.is_traced() && is_zero(number_of(step));
-  const auto samples_at = [&](const Array& places) {
-    Array values = astype(places, working);
+  const bool underflows =
+      !step.is_traced() && is_zero(number_of(step.ndim() > 0 ? all(step) : step));
+  const auto samples_at = [&](const Array& numbers) {
+    Array values = astype(numbers, working);
     if (underflows) values = apply<"divide">({values, Number(intervals)});
     values = apply<"multiply">({values, intervals > 0 && !underflows ? step : distance});
     return apply<"add">({values, first});
   };
-  Array samples = samples_at(positions(count));
+  Dims column(shape.size(), 1);
+  column[0] = count;
+  const Array places = reshape(positions(count), column);
+  Array samples = samples_at(places);
 
   // The last sample is exactly `stop`, which the formula often gives by itself.
   const Number end = count - 1;
-  if (endpoint && count > 1 && !same_bits(samples_at(end.to_array(DType::int64)), last)) {
-    samples = apply<"where">({apply<"equal">({positions(count), end}), last, samples});
+  if (endpoint && count > 1 &&
+      (distance.ndim() > 0 || !same_bits(samples_at(end.to_array(DType::int64)), last))) {
+    samples = apply<"where">({apply<"equal">({places, end}), last, samples});
   }
   if (dtype && is_integer(*dtype)) samples = apply<"floor">({samples});
   return {cast(std::move(samples), dtype.value_or(working)), std::move(step)};

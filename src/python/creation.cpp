@@ -86,11 +86,8 @@ Array make_range(nb::handle start, nb::handle stop, nb::handle step, Type dtype)
 
 nb::object make_samples(Operand start, Operand stop, int64_t count, bool endpoint, bool with_step,
                         Type dtype, int64_t axis) {
-  for (const Operand bound : {start, stop}) {
-    if (bound.is_array() && bound.array().ndim() > 0) throw NotNative("linspace() between arrays");
-  }
-  normalize_axis("linspace", axis, 1);
   Linspace result = linspace(start, stop, count, endpoint, dtype);
+  if (axis != 0) result.samples = moveaxis(result.samples, {0}, {axis});
   nb::object samples = wrap(std::move(result.samples));
   if (!with_step) return samples;
   return nb::make_tuple(samples, wrap(std::move(result.step)));

@@ -1,4 +1,4 @@
-/// Diagonals, views with any strides, and repetition.
+/// Diagonals, views with any strides, repetition and interpolation.
 #pragma once
 
 #include "python/boundary.h"

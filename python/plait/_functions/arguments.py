@@ -67,6 +67,13 @@ def as_target(name: str, value: Any) -> ndarray:
     return as_array(value)
 
 
+def listed(items: Any) -> list[Any]:
+    """The items of a sequence, or else the one item."""
+    if type(items) is int or getattr(items, "ndim", None) == 0:
+        return [items]
+    return list(items) if hasattr(items, "__iter__") else [items]
+
+
 def along(axis: int, item: Any) -> tuple[Any, ...]:
     """The index that applies `item` to one axis, counted from the first."""
     return (slice(None),) * axis + (item,)

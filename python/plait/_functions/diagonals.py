@@ -95,7 +95,12 @@ def fill_diagonal(a: ndarray, val: ArrayLike, wrap: bool = False) -> None:
 
 @composition
 def tri(
-    N: int, M: int | None = None, k: int = 0, dtype: DTypeLike | None = float, *, like: object = None
+    N: int,
+    M: int | None = None,
+    k: int = 0,
+    dtype: DTypeLike | None = float,
+    *,
+    like: object = None,
 ) -> ndarray:
     """A matrix with ones on and below its `k`th diagonal, and zeros above."""
     mask = _core.arange(N)[:, None] + k >= _core.arange(N if M is None else M)

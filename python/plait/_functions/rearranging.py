@@ -12,7 +12,7 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from plait import _core
 from plait._core import ndarray
-from plait._functions.arguments import as_array, composition
+from plait._functions.arguments import as_array, composition, listed
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -24,15 +24,8 @@ __all__ = ["resize", "roll", "rollaxis", "rot90", "tile"]
 _WHOLE = slice(None)
 
 
-def _listed(items: Any) -> list[Any]:
-    """The items of a sequence, or else the one item."""
-    if type(items) is int or getattr(items, "ndim", None) == 0:
-        return [items]
-    return list(items) if hasattr(items, "__iter__") else [items]
-
-
 def _shifts_by_axis(shift: Any, axis: Any, ndim: int) -> list[Any]:
-    shifts, axes = _listed(shift), normalize_axis_tuple(axis, ndim, allow_duplicate=True)
+    shifts, axes = listed(shift), normalize_axis_tuple(axis, ndim, allow_duplicate=True)
     if any(hasattr(step, "__len__") and getattr(step, "ndim", 1) > 0 for step in shifts):
         raise ValueError(f"roll: the shift must be a number or a flat sequence, found {shift!r}")
     if len(shifts) == 1:
@@ -69,9 +62,7 @@ def _roll(array: ndarray, shifts: list[Any]) -> ndarray:
 
 
 @composition
-def roll(
-    a: ArrayLike, shift: ArrayLike, axis: int | Sequence[int] | None = None
-) -> ndarray:
+def roll(a: ArrayLike, shift: ArrayLike, axis: int | Sequence[int] | None = None) -> ndarray:
     """A copy with the elements moved along. Those that leave one end come in at the other."""
     array = as_array(a)
     if axis is None:
@@ -121,7 +112,7 @@ def _tile(array: ndarray, counts: list[int]) -> ndarray:
 @composition
 def tile(A: ArrayLike, reps: ArrayLike) -> ndarray:
     """Whole copies of an array, `reps` of them along each of the last axes."""
-    array, counts = as_array(A), [operator.index(count) for count in _listed(reps)]
+    array, counts = as_array(A), [operator.index(count) for count in listed(reps)]
     if counts.count(1) == len(counts):
         return _core.array(array, ndmin=len(counts))
     return _tile(array, counts)
@@ -130,7 +121,7 @@ def tile(A: ArrayLike, reps: ArrayLike) -> ndarray:
 @composition
 def resize(a: ArrayLike, new_shape: int | Sequence[int]) -> ndarray:
     """A new array of any shape, filled by going through the elements as often as it takes."""
-    flat, shape = as_array(a).ravel(), [operator.index(extent) for extent in _listed(new_shape)]
+    flat, shape = as_array(a).ravel(), [operator.index(extent) for extent in listed(new_shape)]
     if min(shape, default=0) < 0:
         raise ValueError(f"resize: an extent can't be negative, found shape {tuple(shape)}")
     size = math.prod(shape)
