@@ -15,7 +15,7 @@ from plait import _core, _profile, tree
 
 _POLICIES = ("allow", "warn", "error")
 _PLAIN_TYPES = frozenset({bool, int, float, complex, str, type(None)})
-_TYPE_CODES = "?bBhHiIlLqQefdFD"
+TYPE_CODES = "?bBhHiIlLqQefdFD"
 
 # What NumPy does by design, and so doesn't count: random streams, FFT, files, text and assertions.
 _EXEMPT_PREFIXES = ("random.", "fft.", "lib.format.", "lib.npyio.", "testing.")
@@ -48,7 +48,7 @@ def to_numpy(value: Any, call: str = "numpy.asarray()", is_decision: bool = Fals
 def from_numpy(value: Any) -> Any:
     """Data that plait can't represent stays NumPy's: other dtypes, masked arrays and the like."""
     if type(value) is numpy.ndarray or isinstance(value, numpy.generic):
-        if value.dtype.char in _TYPE_CODES and value.dtype.isnative and value.flags.aligned:
+        if value.dtype.char in TYPE_CODES and value.dtype.isnative and value.flags.aligned:
             array = _core.asarray(value)
             return array[()] if isinstance(value, numpy.generic) else array
     elif is_array_source(type(value)):

@@ -2,8 +2,10 @@
 #include "python/bindings.h"
 #include "python/dlpack.h"
 #include "python/dtypes.h"
+#include "python/error_state.h"
 #include "python/flat.h"
 #include "python/fourier.h"
+#include "python/linalg.h"
 #include "python/rearranging.h"
 #include "python/remaking.h"
 #include "python/sorting.h"
@@ -23,6 +25,7 @@ NB_MODULE(_core, module) {
   define_conversions(module);
   define_creation(module);
   define_dlpack(module);
+  define_error_state(module);
   define_exports();
   define_files(module);
   define_flags(module);
@@ -31,6 +34,7 @@ NB_MODULE(_core, module) {
   define_internals(module);
   define_jitted(module);
   define_joining(module);
+  define_linalg(module);
   define_maths(module);
   define_rearranging(module);
   define_reductions(module);

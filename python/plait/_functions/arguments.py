@@ -43,8 +43,10 @@ def as_array(value: Any, dtype: DTypeLike | None = None) -> ndarray:
     """`asarray`, but raises NotNative for data that plait can't hold, and for masked arrays."""
     if type(value) is ndarray and dtype is None:
         return value
-    if isinstance(value, numpy.ndarray) and type(value) not in (numpy.ndarray, numpy.memmap):
-        raise NotNative
+    if isinstance(value, numpy.ndarray):
+        is_plain = type(value) in (numpy.ndarray, numpy.memmap)
+        if not is_plain or (dtype is None and value.dtype.char not in _fallback.TYPE_CODES):
+            raise NotNative
     array: object = _core.asarray(value, dtype)
     if not isinstance(array, ndarray):
         raise NotNative
