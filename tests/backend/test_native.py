@@ -262,3 +262,34 @@ def test_a_workload_gives_the_same_bits_in_each_tier_and_on_any_threads(name, mo
     for count in (1,) if name in USES_BLAS else (1, 2, 5):
         for mode in ("0", "sync"):
             assert_same(run(mode, count), first, path=f"{mode} on {count}")
+
+
+@pytest.mark.parametrize("dtype", [numpy.dtype(code) for code in "fdq"], ids=str)
+def test_folds_inside_a_compiled_loop_keep_their_order(dtype, instruction_set):
+    def folds(a, b):
+        centred = a - plait.max(a * b, axis=1, keepdims=True)
+        return (
+            *(fold(a * b - a, axis=1) for fold in (plait.sum, plait.prod, plait.min, plait.max)),
+            plait.sum(a * a + b),
+            centred * plait.sum(centred * centred, axis=1, keepdims=True),
+        )
+
+    rng = numpy.random.default_rng(0)
+    for length in (16, 33, 128, 191, 512, 513, 575, 640, 1100, 9000):
+        a, b = (rng.normal(1, 2, (2, DEFERRED // length + 3, length))).astype(dtype)
+        if dtype.kind == "f":
+            a[0], a[1, length // 2], b[2, -1] = -0.0, math.nan, math.inf
+        a, b = plait.array(a), plait.array(b)
+        assert_same(computed("sync", folds, a, b), computed("0", folds, a, b))
+
+
+@pytest.mark.parametrize("mode", ["0", "sync"])
+def test_results_too_large_for_the_cache_are_written_whole(mode):
+    def program(a, xp=plait):
+        inner = xp.zeros_like(a)
+        inner[:, 1:-2] = a[:, 3:] * 3 - 1
+        return inner, a * 2 + 1, a + a > 7, a * 5 - xp.max(a, axis=1, keepdims=True)
+
+    for length in (131, 4999):
+        a = (numpy.arange(3_000_000 // length * length, dtype="float32") % 977).reshape(-1, length)
+        assert_same(computed(mode, program, plait.array(a)), program(a, numpy))

@@ -58,6 +58,11 @@ struct Reducer {
 
   /// Turns the accumulators in `tiles[1]` into results. Null where they are the results already.
   Kernel finish;
+
+  /// `across` starts on a block with this many partial results, and folds each further whole run of
+  /// that length into them, element by element. A caller that has done so itself may pass those
+  /// results, followed by the rest of the block. Zero if there is no such promise.
+  int64_t partials = 0;
 };
 
 /// `sum` and `prod` exist for 64-bit integers, float32, float64 and the complex types; `min`,

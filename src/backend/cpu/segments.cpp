@@ -18,6 +18,12 @@ bool same_elements(const Location& a, const Location& b) {
   return same_place(a, b) && a.stride == b.stride && a.pitch == b.pitch;
 }
 
+bool has_expression(const plan::Loop& loop, const plan::Step& step) {
+  if (step.kind != plan::Step::Kind::apply) return false;
+  const DType typed = loop.steps[step.inputs[step.op->typed_input()]].dtype;
+  return source::has_expression(*step.op, typed, step.dtype);
+}
+
 class Finder {
  public:
   Finder(const plan::Loop& loop, const TileProgram& program) : loop_(loop), program_(program) {}
@@ -25,7 +31,7 @@ class Finder {
   Segments run() const {
     Segments segments;
     for (int first = 0; first < program_.body.size();) {
-      Segment segment{first, first, program_.body[first].extent, {}};
+      Segment segment{first, first, program_.body[first].extent, {}, {}};
       while (segment.end < program_.body.size() && extend(segment)) ++segment.end;
       first = std::max(first + 1, segment.end);
       if (segment.end - segment.first < 2) continue;
@@ -45,34 +51,64 @@ class Finder {
   bool extend(Segment& segment) const {
     const Instruction& instruction = program_.body[segment.end];
     if (instruction.step < 0) return false;
-    const plan::Step& step = loop_.steps[instruction.step];
-    const auto type_of = [&](int input) { return loop_.steps[step.inputs[input]].dtype; };
-    if (!source::has_expression(*step.op, type_of(step.op->typed_input()), step.dtype))
-      return false;
-
     const auto is_whole = [](Extent extent) {
       return extent == Extent::tile || extent == Extent::flat;
     };
     const bool differs = instruction.extent != segment.extent;
     if (differs && !(is_whole(instruction.extent) && is_whole(segment.extent))) return false;
 
-    // The kernel stores as it goes, so it may write over only what it reads in step.
+    const plan::Step& step = loop_.steps[instruction.step];
     const std::span<const Location> operands = operands_of(segment.end);
-    int loads = 0;
+    if (!has_room_for(segment, operands)) return false;
+    const bool is_added = step.kind == plan::Step::Kind::apply
+                              ? add_call(segment, step, operands)
+                              : add_sink(segment, step, instruction.kernel, operands);
+    if (is_added && differs) segment.extent = Extent::tile;
+    return is_added;
+  }
+
+  static bool has_room_for(const Segment& segment, std::span<const Location> operands) {
+    // A fold is not complete until its kernel ends.
+    for (const Segment::Sink& sink : segment.sinks) {
+      const auto reads_it = [&](const Location& input) { return same_place(input, sink.target); };
+      if (std::ranges::any_of(operands, reads_it)) return false;
+    }
+    // The kernel stores as it goes, so it may write over only what it reads in step.
+    int64_t loads = std::ssize(operands) - 1;
     for (const Segment::Value& value : segment.values) {
       if (value.op != nullptr) continue;
       if (same_place(value.location, operands[0]) && !same_elements(value.location, operands[0]))
         return false;
       loads += value.location.stride != 0 ? 1 : 0;
     }
-    if (loads + step.arity > max_loads) return false;
+    return loads <= max_loads;
+  }
 
-    if (differs) segment.extent = Extent::tile;
+  bool add_call(Segment& segment, const plan::Step& step,
+                std::span<const Location> operands) const {
+    if (!has_expression(loop_, step)) return false;
     Segment::Value result{step.dtype, operands[0], step.op};
     for (int input = 0; input < step.arity; ++input) {
-      result.inputs[input] = value_at(segment, operands[1 + input], type_of(input));
+      result.inputs[input] =
+          value_at(segment, operands[1 + input], loop_.steps[step.inputs[input]].dtype);
     }
     segment.values.push_back(result);
+    return true;
+  }
+
+  bool add_sink(Segment& segment, const plan::Step& step, Kernel kernel,
+                std::span<const Location> operands) const {
+    const DType dtype = loop_.steps[step.inputs[0]].dtype;
+    Segment::Sink sink{0, kernel, operands[0]};
+    if (step.kind == plan::Step::Kind::reduce) {
+      sink.fold = source::fold_of(*step.op, dtype);
+      sink.partials = reducer(*step.op, dtype).partials;
+      if (sink.fold == nullptr) return false;
+    }
+    const bool is_alike = segment.sinks.empty() || segment.sinks[0].partials == sink.partials;
+    if (!is_alike || segment.values.empty() || source::c_type(dtype).empty()) return false;
+    sink.value = value_at(segment, operands[1], dtype);
+    segment.sinks.push_back(sink);
     return true;
   }
 
@@ -112,17 +148,18 @@ class Finder {
 }  // namespace
 
 int count_calls(const plan::Loop& loop, bool compiled) {
+  const Streams streams(loop);
   int calls = 0;
   bool in_segment = false;
   for (const plan::Step& step : loop.steps) {
-    if (step.kind == plan::Step::Kind::load || step.kind == plan::Step::Kind::store) {
+    const bool is_access =
+        step.kind == plan::Step::Kind::load || step.kind == plan::Step::Kind::store;
+    const bool is_sink = is_access && streams.is_written_past_cache(step.access);
+    if (is_access && !is_sink) {
       const int64_t stride = loop.accesses[step.access].strides.back();
       if (stride == 0 || stride == itemsize(step.dtype)) continue;
     }
-    const bool joins =
-        compiled && step.kind == plan::Step::Kind::apply &&
-        source::has_expression(*step.op, loop.steps[step.inputs[step.op->typed_input()]].dtype,
-                               step.dtype);
+    const bool joins = compiled && (is_sink ? in_segment : has_expression(loop, step));
     calls += joins && in_segment ? 0 : 1;
     in_segment = joins;
   }
@@ -146,6 +183,11 @@ std::string structure_of(const Segments& segments) {
       for (int input = 0; value.op != nullptr && input < value.op->arity; ++input)
         put(value.inputs[input]);
     }
+    put(segment.sinks.size());
+    for (const Segment::Sink& sink : segment.sinks) {
+      put(sink.value);
+      put(sink.fold != nullptr ? sink.fold->index : -1);
+    }
   }
   return key;
 }
@@ -167,6 +209,10 @@ TileProgram with_kernels(const TileProgram& program, const Segments& segments,
     const int first_operand = result.operands.size();
     for (const Segment::Value& value : segment.values) {
       if (value.is_operand()) result.operands.push_back(value.location);
+    }
+    for (const Segment::Sink& sink : segment.sinks) {
+      result.operands.push_back(sink.target);
+      result.operands.push_back({Location::Space::code, reinterpret_cast<intptr_t>(sink.kernel)});
     }
     result.body.push_back(
         {*kernels++, segment.extent, first_operand, result.operands.size() - first_operand});

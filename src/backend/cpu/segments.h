@@ -1,8 +1,8 @@
 /// Finds the runs of a tile program that one compiled kernel could replace.
 ///
 /// Such a kernel keeps its values in the processor's registers, and reads all its inputs side by
-/// side. Everything else about the loop, its tiles and its reductions, stays as it is, so the
-/// result has the same bits, NaNs aside.
+/// side. The loop's tiles and the order of its reductions stay as they are, so the result has the
+/// same bits, NaNs aside.
 #pragma once
 
 #include <array>
@@ -29,6 +29,17 @@ struct Segment {
     bool is_operand() const { return op == nullptr || is_stored; }
   };
   SmallVector<Value, 16> values;
+
+  /// A prebuilt kernel that takes a value a piece at a time, while the next piece is computed: a
+  /// fold along rows, or a write past the cache. A segment's sinks are all of one kind.
+  struct Sink {
+    int value;
+    Kernel kernel;
+    Location target;
+    const Op* fold = nullptr;  ///< The element-wise operation of a reduction.
+    int64_t partials = 0;      ///< As in `Reducer`.
+  };
+  SmallVector<Sink, 4> sinks;
 };
 
 using Segments = std::vector<Segment>;
@@ -42,7 +53,8 @@ Segments find_segments(const plan::Loop& loop, const TileProgram& program);
 std::string structure_of(const Segments& segments);
 
 /// Header-free C that defines `plait_kernels`, an array with a `Kernel` for each segment. A
-/// kernel's tiles are those of its segment's values that are operands, in order.
+/// kernel's tiles are those of its segment's values that are operands, in order, and then each
+/// sink's target and kernel.
 std::string source_of(const Segments& segments);
 
 /// `program`, with each segment replaced by its kernel.

@@ -17,8 +17,10 @@ using plan::Step;
 /// Anything smaller is likely to be in this core's cache already.
 constexpr int64_t smallest_stream = int64_t{1} << 20;
 
-/// Bypassing the cache pays only for whole lines.
-constexpr int64_t shortest_bypassing_row = 4096;
+/// Bypassing the cache pays only for whole lines, so it needs this many bytes in one stretch, and
+/// in each row of that.
+constexpr int64_t shortest_bypassing_run = 16384;
+constexpr int64_t shortest_adjoining_row = 512;
 
 #if defined(__SSE2__)
 
@@ -28,8 +30,8 @@ int64_t bypass_threshold() {
 #if defined(_SC_LEVEL3_CACHE_SIZE)
     last_level = sysconf(_SC_LEVEL3_CACHE_SIZE);
 #endif
-    // A server reports the sum of caches that no one core can use.
-    return 2 * std::clamp(last_level, int64_t{16} << 20, int64_t{32} << 20);
+    // A server reports the sum of caches that no one core can use, and other work needs some too.
+    return std::clamp(last_level, int64_t{16} << 20, int64_t{32} << 20) * 2 / 3;
   }();
   return bytes;
 }
@@ -78,8 +80,14 @@ Streams::Streams(const plan::Loop& loop) {
       known->access = step.access;
     }
   }
+  const auto has_long_runs = [&](const Stream& stream) {
+    const Dims& strides = loop.accesses[stream.access].strides;
+    const int64_t row = loop.shape.back() * stream.itemsize;
+    const bool rows_adjoin = strides[strides.size() - 2] == row && row >= shortest_adjoining_row;
+    return !stream.is_store || rows_adjoin || row >= shortest_bypassing_run;
+  };
   bypasses_cache = total > bypass_threshold() && !loop.overwrites_input &&
-                   loop.shape.back() >= shortest_bypassing_row;
+                   std::ranges::all_of(list, has_long_runs);
 }
 
 bool Streams::is_written_past_cache(int access) const {

@@ -157,19 +157,26 @@ class Assembler {
             variation.by_row ? row_bytes : 0};
   }
 
+  /// A register is reused only for values that vary alike. A compiled kernel stores as it goes, and
+  /// could not put a whole tile where a value that it repeats still lies.
+  SmallVector<int64_t, 16>& free_registers(Variation variation) {
+    return free_registers_[2 * int{variation.by_row} + int{variation.by_column}];
+  }
+
   Location new_register(DType dtype, Variation variation) {
-    if (free_registers_.empty()) {
-      free_registers_.push_back(program_.scratch_bytes);
+    auto& free = free_registers(variation);
+    if (free.empty()) {
+      free.push_back(program_.scratch_bytes);
       program_.scratch_bytes += register_bytes_;
     }
-    const int64_t offset = free_registers_.back();
-    free_registers_.pop_back();
+    const int64_t offset = free.back();
+    free.pop_back();
     return packed_at(offset, itemsize(dtype), variation);
   }
 
   void free_register(Location& location) {
     if (location.space != Space::scratch || location.index < first_register_) return;
-    free_registers_.push_back(std::exchange(location.index, -1));
+    free_registers(variation_of(location)).push_back(std::exchange(location.index, -1));
   }
 
   void free_dead_inputs(int index) {
@@ -230,7 +237,7 @@ class Assembler {
     emit(step.op->types == TypeRule::given ? cast_kernel(typed, step.dtype)
                                            : elementwise_kernel(*step.op, typed),
          operands);
-    (in_epilogue_ ? program_.epilogue.back() : program_.body.back()).step = index;
+    last_emitted().step = index;
   }
 
   void fold(int index) {
@@ -248,7 +255,10 @@ class Assembler {
     }
     Locations operands{{Space::scratch, accumulators.offset, fold.accumulator_size, 0}, input};
     if (step.access >= 0) operands.push_back(in_tile(step));
-    emit(folds_rows(step) ? fold.across : fold.down, Extent::tile, operands);
+    emit(folds_rows(step) ? fold.across : fold.down, tiling_.rows > 1 ? Extent::tile : Extent::row,
+         operands);
+    const bool has_runs = fold.partials > 0 && tiling_.columns >= 2 * fold.partials;
+    if (folds_rows(step) && has_runs) last_emitted().step = index;
     if (must_pack) free_register(input);
     free_dead_inputs(index);
   }
@@ -277,6 +287,7 @@ class Assembler {
       const bool bypasses =
           tiling_.streams.is_written_past_cache(step.access) && value.stride == memory.stride;
       emit(bypasses ? write_past_cache : copy_kernel(step.dtype), {memory, value});
+      if (bypasses) last_emitted().step = index;
     }
     free_dead_inputs(index);
   }
@@ -303,13 +314,17 @@ class Assembler {
     in_epilogue_ ? program_.epilogue.push_back(instruction) : program_.body.push_back(instruction);
   }
 
+  Instruction& last_emitted() {
+    return in_epilogue_ ? program_.epilogue.back() : program_.body.back();
+  }
+
   const Loop& loop_;
   const Tiling& tiling_;
   TileProgram& program_;
   int count_;
   int last_axis_;
   SmallVector<ValueState, 64> values_;
-  SmallVector<int64_t, 16> free_registers_;
+  std::array<SmallVector<int64_t, 16>, 4> free_registers_;
   int64_t first_register_ = 0;
   int64_t register_bytes_ = 0;
   bool in_epilogue_ = false;

@@ -18,6 +18,7 @@ struct Location {
     scratch,   ///< `index` is a byte offset.
     memory,    ///< `index` is an access.
     position,  ///< `index` is an access that has no buffer.
+    code,      ///< `index` is the address of a kernel.
   };
 
   Space space = Space::scratch;
@@ -41,7 +42,7 @@ struct Instruction {
   Extent extent;
   int first_operand;
   int operand_count;
-  int step = -1;  ///< The loop's step, if it is an element-wise one.
+  int step = -1;  ///< The loop's step, if a compiled kernel might do its work.
 };
 
 /// One reduction's accumulators, at `offset` in scratch memory.

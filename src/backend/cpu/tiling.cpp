@@ -24,6 +24,9 @@ constexpr int64_t transposed_columns = 64;
 /// Folding down columns goes to the accumulators once per tile, so its tiles have several rows.
 constexpr int64_t rows_folded_at_once = 8;
 
+/// The passes over one row wait for each other. With a few rows in a tile, those waits overlap.
+constexpr int64_t whole_rows_at_once = 4;
+
 /// How many partial sums may be added one after another before the error matters.
 constexpr int64_t sequential_additions = 16;
 static_assert(plan::max_whole_row <= sequential_additions * reduction_block,
@@ -39,7 +42,7 @@ struct TileShape {
 /// A loop with many streams and little arithmetic takes short tiles, so that its streams advance
 /// side by side.
 int64_t tile_bytes(const Streams& streams, int calls) {
-  if (calls == 1 && !streams.bypasses_cache) return 4 * value_bytes;  // It needs no registers.
+  if (calls == 1) return 4 * value_bytes;  // It needs no registers.
   if (streams.list.empty()) return value_bytes;
   const auto bytes = static_cast<uint64_t>(bytes_fetched_per_call * calls / streams.list.size());
   return std::clamp(static_cast<int64_t>(std::bit_floor(bytes)), value_bytes / 8, value_bytes);
@@ -69,7 +72,11 @@ TileShape reduction_tile(const Loop& loop) {
   const int64_t size = fold == loop.steps.end() ? 8 : itemsize(loop.steps[fold->inputs[0]].dtype);
   const int64_t elements = std::max(reduction_block, value_bytes / size);
   const int64_t length = loop.shape.back();
-  if (loop.whole_rows) return {elements / length, length};
+  if (loop.whole_rows) {
+    const int64_t for_overlap =
+        std::min(whole_rows_at_once, whole_rows_at_once * elements / length);
+    return {std::max(elements / length, for_overlap), length};
+  }
   if (has_axis(loop.reduced, loop.shape.size() - 1)) {
     return {elements / length, std::min(length, elements)};
   }

@@ -103,6 +103,8 @@ class Worker {
       data = scratch_ + location.index;
     } else if (location.space == Location::Space::position) {
       data = reinterpret_cast<std::byte*>(cursor_.offsets() + location.index);
+    } else if (location.space == Location::Space::code) {
+      data = std::bit_cast<std::byte*>(static_cast<intptr_t>(location.index));
     } else {
       const plan::Access& access = job_.loop.accesses[location.index];
       std::byte* const base = job_.buffers[access.buffer];

@@ -1,5 +1,6 @@
 #include "backend/source/expressions.h"
 
+#include <algorithm>
 #include <array>
 #include <vector>
 
@@ -54,6 +55,21 @@ constexpr std::array spellings{
     for_all("where", "A ? B : C"),
 };
 
+struct Fold {
+  std::string_view reduction;
+  std::string_view operation;
+  std::string_view identity;
+  bool is_for_integers_too;
+};
+
+// Only a negative zero can be added to any number without changing its bits.
+constexpr std::array folds{
+    Fold{"sum", "add", "-0.0", true},
+    Fold{"prod", "multiply", "1", true},
+    Fold{"min", "minimum", "__builtin_inf()", false},
+    Fold{"max", "maximum", "-__builtin_inf()", false},
+};
+
 bool is_plain(DType dtype) { return dtype != DType::float16 && !is_complex(dtype); }
 
 std::string_view spell_cast(DType from, DType to) {
@@ -100,6 +116,16 @@ std::string_view c_type(DType dtype) {
 
 bool has_expression(const Op& op, DType typed, DType result) {
   return !spell(op, typed, result).empty();
+}
+
+const Op* fold_of(const Op& reduction, DType dtype) {
+  const auto* const found = std::ranges::find(folds, reduction.name, &Fold::reduction);
+  if (found == folds.end() || !is_plain(dtype)) return nullptr;
+  return is_floating(dtype) || found->is_for_integers_too ? &op_named(found->operation) : nullptr;
+}
+
+std::string_view identity_of(const Op& fold) {
+  return std::ranges::find(folds, fold.name, &Fold::operation)->identity;
 }
 
 std::string expression(const Op& op, DType typed, DType result,

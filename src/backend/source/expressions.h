@@ -22,6 +22,13 @@ std::string_view c_type(DType dtype);
 /// Whether `expression` can write `op`, when the input that selects its kernel has type `typed`.
 bool has_expression(const Op& op, DType typed, DType result);
 
+/// The element-wise operation with which a reduction folds, if that and its identity can be
+/// written.
+const Op* fold_of(const Op& reduction, DType dtype);
+
+/// The number that leaves no trace in such a fold.
+std::string_view identity_of(const Op& fold);
+
 /// `operands` are names of variables. Signed integers must be compiled to wrap.
 std::string expression(const Op& op, DType typed, DType result,
                        std::span<const std::string> operands);

@@ -196,7 +196,8 @@ struct Steps {
   }
 
   static Reducer reducer() {
-    Reducer steps{parts * state_size, start, across, down, merge, nullptr};
+    Reducer steps{parts * state_size,        start, across, down, merge, nullptr,
+                  parts == 1 ? 4 * lanes : 0};
     if constexpr (state_size != sizeof(T)) steps.finish = finish;
     return steps;
   }
