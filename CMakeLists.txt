@@ -50,6 +50,7 @@ target_link_libraries(plait_core PUBLIC plait_options Threads::Threads ${CMAKE_D
 # At -O2, GCC makes vector code only of loops whose length it knows.
 set_source_files_properties(
   src/backend/cpu/nonzero.cpp src/backend/cpu/scan.cpp src/backend/cpu/selection.cpp
+  src/backend/cpu/sorting_positions.cpp
   PROPERTIES COMPILE_OPTIONS -ftree-vectorize)
 set_source_files_properties(src/compile/recipe.cpp PROPERTIES
   COMPILE_DEFINITIONS PLAIT_VERSION="${PROJECT_VERSION}")

@@ -2,6 +2,7 @@
 
 #include <variant>
 
+#include "array/counting.h"
 #include "array/creation.h"
 #include "array/elementwise.h"
 #include "array/joining.h"
@@ -10,7 +11,9 @@
 #include "array/reduction.h"
 #include "array/rounding.h"
 #include "array/scan.h"
+#include "array/searching.h"
 #include "array/selection.h"
+#include "array/sorting.h"
 #include "array/taking.h"
 #include "array/triangles.h"
 #include "array/views.h"
@@ -204,6 +207,29 @@ void add_selections() {
   add("triu", [](const Array& x, std::optional<int64_t> k) { return triu(x, k.value_or(0)); });
 }
 
+void add_sorts() {
+  for (const auto& [name, sorting] : {std::pair{"sort", &sort}, {"argsort", &argsort}}) {
+    add(name, [order = sorting](const Array& x, MaybeAxis axis, std::optional<bool> descending) {
+      return order(x, axis.value_or(-1),
+                   descending.value_or(false) ? Direction::descending : Direction::ascending);
+    });
+  }
+  add("partition", [](const Array& x, const Dims& ranks, MaybeAxis axis) {
+    return partition(x, ranks, axis.value_or(-1));
+  });
+  add("argpartition", [](const Array& x, const Dims& ranks, MaybeAxis axis) {
+    return argpartition(x, ranks, axis.value_or(-1));
+  });
+  add("lexsort", [](Arrays keys, MaybeAxis axis) { return lexsort(keys, axis.value_or(-1)); });
+  add("searchsorted", [](const Array& table, const Array& values, std::optional<bool> right) {
+    return searchsorted(table, values, right.value_or(false) ? Side::right : Side::left);
+  });
+  add("bincount",
+      [](const Array& x, const std::optional<Array>& weights, std::optional<int64_t> length) {
+        return bincount(x, weights ? &*weights : nullptr, length.value_or(0));
+      });
+}
+
 void add_joins() {
   add("concatenate",
       [](Arrays pieces, MaybeAxis axis) { return concatenate(pieces, axis.value_or(0)); });
@@ -223,6 +249,7 @@ void add_joins() {
   add_views();
   add_scans();
   add_selections();
+  add_sorts();
   add_joins();
   add_remaining_elementwise();
   return true;

@@ -324,11 +324,30 @@ CREATION = [
     Case("linspace:ends", lambda xp, start, stop: xp.linspace(start, stop, 6), ". .", **REAL),
 ]
 
+SORTS = [
+    *(call("sort", axis) for axis in (0, -1)),
+    call("argsort", 1, **FLAT),
+    Case("partition", lambda xp, x: xp.sort(xp.partition(x, 2)[..., :3]), **REAL),
+    Case("argpartition", lambda xp, x: xp.argpartition(x, 1, axis=1)[:, 1], **FLAT),
+    Case("lexsort", lambda xp, x, y: xp.lexsort([x, y > 0]), "ac ac", **FLAT),
+    Case("searchsorted", lambda xp, x, y: xp.searchsorted(xp.sort(x), y), "c ab", **FLAT),
+    Case("digitize", lambda xp, x, y: xp.digitize(x, -xp.sort(y)), "ab c", **FLAT),
+    Case("isin", lambda xp, x, y: xp.isin(x, y), "c abc", (0, 99), dtype="int64", **FLAT),
+    Case("histogram", lambda xp, x, w: xp.histogram(x, 3, weights=w)[0], "bc bc", **REAL),
+    call("median", 1, **REAL),
+    call("quantile", [0.2, 0.9], -1, **REAL),
+    Case("nanmedian", lambda xp, x: xp.nanmedian(x * ([math.nan] + [1] * len(x[1:]))), "c", **REAL),
+    Case("average", lambda xp, x, w: xp.average(x, 1, w), "ac c", POSITIVE),
+    call("corrcoef", shapes="bc", **REAL),
+]
+
 # What these select, and so the shapes within them, depends on the values.
 SELECTIONS = [
     Case("nonzero", lambda xp, x: x[xp.nonzero(x.real > 0)]),
     Case("nonzero:mask", lambda xp, x: x[x.real > 0]),
+    Case("bincount", lambda xp, x: xp.bincount(x.real.ravel() > 0, x.real.ravel()), "ac"),
+    Case("unique", lambda xp, x: xp.unique(x), "ac"),
     Case("flatnonzero", lambda xp, x: x.ravel()[xp.flatnonzero(x.real > 0)]),
 ]
 
-CASES = ELEMENTWISE + REDUCTIONS + PRODUCTS + VIEWS + WRITES + JOINS + CREATION
+CASES = ELEMENTWISE + REDUCTIONS + PRODUCTS + VIEWS + WRITES + JOINS + CREATION + SORTS

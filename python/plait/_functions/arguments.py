@@ -60,6 +60,8 @@ def as_operand(value: Any) -> Any:
 
 def as_target(name: str, value: Any) -> ndarray:
     """An argument that the function `name` writes to, which must not be a copy."""
+    if type(value) is ndarray and value.ndim > 0:
+        return value
     if isinstance(value, numpy.ndarray):
         if not (value.dtype.isnative and value.flags.aligned):
             raise NotNative
@@ -79,6 +81,11 @@ def listed(items: Any) -> list[Any]:
 def along(axis: int, item: Any) -> tuple[Any, ...]:
     """The index that applies `item` to one axis, counted from the first."""
     return (slice(None),) * axis + (item,)
+
+
+def is_known_true(condition: ndarray) -> bool:
+    """Whether a condition holds. Where `vmap` or `jit` lets it vary, that can't be known."""
+    return not _core.is_abstract(condition) and bool(condition)
 
 
 def deliver(result: ndarray, out: Any = None) -> Any:
