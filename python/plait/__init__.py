@@ -9,7 +9,16 @@ import typing as _typing
 
 import numpy as _numpy
 
-from plait import _core, _mirror, nn as nn, optim as optim, special as special, tree as tree
+from plait import (
+    _core,
+    _dispatch,
+    _methods,
+    _mirror,
+    nn as nn,
+    optim as optim,
+    special as special,
+    tree as tree,
+)
 from plait._files import (
     load as load,
     load_safetensors as load_safetensors,
@@ -21,6 +30,8 @@ from plait._running import eval as eval, explain as explain, synchronize as sync
 from plait._transforms import *
 
 __version__ = "0.1.0"
+__array_api_version__ = _dispatch.API_VERSIONS[-1]
+__array_namespace_info__ = _dispatch.NamespaceInfo
 
 if _typing.TYPE_CHECKING:
     from plait._core import *  # type: ignore[assignment]
@@ -51,6 +62,7 @@ def __dir__() -> list[str]:
     return sorted({*globals(), *globals()["__all__"]})
 
 
+_methods.complete_ndarray(globals())
 _mirror.serve_submodules()
 _os.register_at_fork(
     before=_core.pause_unlocked_work,

@@ -1,12 +1,14 @@
 #include "array/advanced_indexing.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <numeric>
 #include <optional>
 
 #include "array/creation.h"
 #include "array/elementwise.h"
+#include "array/few_picks.h"
 #include "array/mirror.h"
 #include "array/selection.h"
 #include "array/sharing.h"
@@ -42,8 +44,8 @@ class Stack {
       return scatter_in_place(operation, in_place(), positions(false), listed, 0);
     }
     const Array target = with_axes(picks_.picked);
-    const auto update = &operation == &op<"scatter">() ? scatter : scatter_add;
-    assign(target, reshape(update(copied_if_needed(), positions(true), listed, 0), target.shape()));
+    const Array updated = scatter_by(operation, copied_if_needed(), positions(true), listed, 0);
+    assign(target, reshape(updated, target.shape()));
   }
 
  private:
@@ -148,6 +150,11 @@ void update(const Op& operation, const Array& array, Selectors selectors, Operan
   check_writable(array);
   Picks picks = resolve_picks(array, selectors);
   const Array values = values_for(array, source, picks.result_shape());
+  if (picks.shape.size() > 1 && picks.block.ndim() == 0) {
+    // The values have a say in NumPy's order, which decides the last of several for one place.
+    const Layout indices = packed_layout(picks.shape, 1, picks.order);
+    picks.order = agreed_order(std::array{&indices, &values.layout()});
+  }
   if (values.size() > 0) Stack(array, std::move(picks)).write(operation, values);
 }
 
@@ -171,6 +178,7 @@ bool stands_for_view(Selectors selectors) {
 }  // namespace
 
 Array index(const Array& array, Selectors selectors) {
+  if (std::optional<Array> few = read_few(array, selectors)) return *std::move(few);
   Picks picks = resolve_picks(array, selectors);
   const Dims shape = picks.result_shape();
   if (shape.contains(0)) return empty(shape, array.dtype());
@@ -188,12 +196,17 @@ Array index(const Array& array, Selectors selectors) {
 }
 
 void assign_index(const Array& array, Selectors selectors, Operand source) {
+  if (write_few(array, selectors, source)) return;
   check_values_for_mask(array, selectors, source);
   update(op<"scatter">(), array, selectors, source);
 }
 
 void add_at(const Array& array, Selectors selectors, Operand source) {
   update(op<"scatter_add">(), array, selectors, source);
+}
+
+void scatter_at(const Op& operation, const Array& array, Selectors selectors, Operand source) {
+  update(operation, array, selectors, source);
 }
 
 }  // namespace plait

@@ -43,6 +43,11 @@ Export::Export(const Array& array) : array_(array) {
 
 Export::~Export() { --array_.storage().exports_; }
 
+void Export::make_permanent() const {
+  constexpr int never_ending = 1 << 30;  // A bit above any count, so that it is added only once.
+  array_.storage().exports_ |= never_ending;
+}
+
 Array wrap_foreign(Ref<Buffer> buffer, Layout layout, DType dtype, bool writable) {
   return {make_ref<Storage>(Node::computed(std::move(buffer))), std::move(layout), dtype, writable};
 }

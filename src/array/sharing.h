@@ -20,6 +20,9 @@ class Export {
   const Array& array() const { return array_; }
   std::byte* data() const { return array_.data(); }
 
+  /// Keeps the memory shared after this has gone, for as long as the storage lives.
+  void make_permanent() const;
+
  private:
   Array array_;
 };

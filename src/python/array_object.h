@@ -11,8 +11,8 @@
 
 namespace plait::python {
 
-/// An instance of `plait.ndarray`. Its `Array` is never replaced, so a reference to that stays good
-/// for as long as the object does, whatever other threads do while the GIL is released.
+/// An instance of `plait.ndarray`. Only python/remaking.h replaces its `Array`, and waits for other
+/// threads first, so a reference to that stays good while the GIL is released.
 struct NdarrayObject {
   PyObject header;
   PyObject* weak_references;

@@ -6,9 +6,11 @@
 #include "array/views.h"
 #include "array/write.h"
 #include "python/bindings.h"
-#include "python/fallback.h"
+#include "python/exports.h"
+#include "python/flat.h"
 #include "python/foreign.h"
 #include "python/parameters.h"
+#include "python/remaking.h"
 
 namespace plait::python {
 namespace {
@@ -39,6 +41,8 @@ Array transposed(const Array& array) { return transpose(array); }
 Array real_part(const Array& array) { return real(array); }
 Array imaginary_part(const Array& array) { return imag(array); }
 
+PyObject* get_memory(PyObject* self, void* /*closure*/) { return PyMemoryView_FromObject(self); }
+
 PyObject* get_base(PyObject* self, void* /*closure*/) {
   PyObject* base = object_of(self).base;
   if (base == nullptr) base = foreign_owner(array_of(self)).ptr();
@@ -62,19 +66,6 @@ int set_part(PyObject* self, PyObject* value, void* /*closure*/) {
   });
 }
 
-PyObject* get_from_numpy(PyObject* self, void* name) {
-  return guarded([&] { return numpy_attribute(self, static_cast<PyObject*>(name)); });
-}
-
-int set_in_numpy(PyObject* self, PyObject* value, void* name) {
-  return guarded([&] {
-    if (value == nullptr)
-      throw_python_error(PyExc_AttributeError, "cannot delete an attribute of an array");
-    call_numpy("builtins", "setattr", {self, static_cast<PyObject*>(name), value});
-    return 0;
-  });
-}
-
 /// Scalars have some attributes of the Python number that they stand for, and arrays don't.
 PyObject* get_from_number(PyObject* self, void* name) {
   const Array& array = array_of(self);
@@ -90,23 +81,24 @@ PyObject* get_from_number(PyObject* self, void* name) {
 }
 
 /// A descriptor per name, where `__getattr__` would do, keeps Python's quick path for method calls.
-void define_forwarded(nb::str name, getter get, setter set, const char* doc) {
+void define_number_attribute(const char* name) {
   static std::deque<PyGetSetDef> definitions;
-  PyGetSetDef& definition = definitions.emplace_back(PyGetSetDef{name.c_str(), get, set, doc, {}});
+  PyGetSetDef& definition = definitions.emplace_back(
+      PyGetSetDef{name, get_from_number, {}, "Of a scalar: as for Python's numbers.", {}});
+  definition.closure = nb::str(name).release().ptr();
   nb::setattr(reinterpret_cast<PyObject*>(array_type), name,
               checked(PyDescr_NewGetSet(array_type, &definition)));
-  definition.closure = name.release().ptr();
 }
 
 }  // namespace
 
 void add_attribute_slots(Slots& slots) {
   static auto properties = std::to_array<PyGetSetDef>({
-      {"shape", get_property<shape_of>, {}, "The length of each axis.", {}},
+      {"shape", get_property<shape_of>, set_shape, "The length of each axis.", {}},
       {"strides", get_property<strides_of>, {}, "The bytes to step along each axis.", {}},
       {"ndim", get_property<ndim_of>, {}, "The number of axes.", {}},
       {"size", get_property<size_of>, {}, "The number of elements.", {}},
-      {"dtype", get_property<dtype_object_of>, {}, "The type of the elements.", {}},
+      {"dtype", get_property<dtype_object_of>, set_dtype, "The type of the elements.", {}},
       {"itemsize", get_property<itemsize_of>, {}, "The bytes in one element.", {}},
       {"nbytes", get_property<bytes_of>, {}, "The bytes in all the elements.", {}},
       {"device", get_property<device_of>, {}, "Where the elements are kept.", {}},
@@ -115,6 +107,10 @@ void add_attribute_slots(Slots& slots) {
       {"real", get_property<real_part>, set_part<real_part>, "The real part.", {}},
       {"imag", get_property<imaginary_part>, set_part<imaginary_part>, "The imaginary part.", {}},
       {"base", get_base, {}, "The owner of the memory, if this is a view, or else None.", {}},
+      {"flat", get_flat, set_flat, "The elements in C order, to iterate over or index.", {}},
+      {"data", get_memory, {}, "A memoryview of the elements.", {}},
+      {"ctypes", get_property<ctypes_of>, {}, "The address, shape and strides, for ctypes.", {}},
+      {"__array_interface__", get_property<interface_of>, {}, "The address and the layout.", {}},
       {},
   });
   slots.add(Py_tp_getset, properties.data());
@@ -122,16 +118,7 @@ void add_attribute_slots(Slots& slots) {
 
 void define_attributes() {
   for (const char* name : {"numerator", "denominator", "as_integer_ratio", "bit_count", "hex"}) {
-    define_forwarded(nb::str(name), get_from_number, nullptr,
-                     "Of a scalar: as for Python's numbers.");
-  }
-  const nb::object names = checked(PyObject_Dir(reinterpret_cast<PyObject*>(&PyArray_Type)));
-  for (const nb::handle item : names) {
-    const auto name = nb::borrow<nb::str>(item);
-    if (name.c_str()[0] != '_' && !nb::hasattr(reinterpret_cast<PyObject*>(array_type), name)) {
-      define_forwarded(name, get_from_numpy, set_in_numpy,
-                       "As for numpy.ndarray, and run by NumPy.");
-    }
+    define_number_attribute(name);
   }
 }
 

@@ -56,7 +56,7 @@ void define_trees(nb::module_& module);
 void define_ufuncs(nb::module_& module);
 void define_views(nb::module_& module);
 
-/// Gives arrays the public attributes of `numpy.ndarray` that they still lack, so it comes last.
+/// Gives scalars the attributes of Python's numbers.
 void define_attributes();
 
 }  // namespace plait::python

@@ -1,4 +1,4 @@
-/// Lends an array's memory to other code, through the buffer protocol and `__array__`.
+/// Lends an array's memory to other code, through the buffer protocol, `__array__` and its address.
 #include "python/exports.h"
 
 #include <array>
@@ -21,7 +21,7 @@ constexpr std::array<const char*, dtype_count> formats{
     "?", "b", "B", "h",  "H", "i", "I", long_is_wide ? "l" : "q", long_is_wide ? "L" : "Q",
     "e", "f", "d", "Zf", "Zd"};
 
-/// NumPy swallows an error from the buffer protocol and tries `__array__` next. A lack of memory
+/// NumPy swallows an error from the buffer protocol and tries the others next. A lack of memory
 /// happens again there, but an interrupt would not, so it is kept until Python code next runs.
 class SwallowedError {
  public:
@@ -109,12 +109,34 @@ void release_buffer(PyObject* /*self*/, Py_buffer* view) {
   DeferredReference::drop_released();
 }
 
+/// A NumPy array over memory that will stay where it is.
+nb::object lend_for_good(const Array& array, std::string_view call) {
+  Array lent = exportable(array, call);
+  if (lent.is_scalar()) lent = copy(lent);
+  lent.set_scalar(false);
+  Export(lent).make_permanent();
+  return import_from("numpy", "asarray")(wrap(std::move(lent)));
+}
+
 }  // namespace
 
 Array exportable(const Array& array, std::string_view call) {
   Array result = concrete(array, call, Reading::number);
   if (array.is_traced()) result.set_writable(false);
   return result;
+}
+
+nb::object ctypes_of(const Array& array) {
+  return lend_for_good(array, "ndarray.ctypes").attr("ctypes");
+}
+
+nb::object interface_of(const Array& array) {
+  // NumPy asks for this when the buffer protocol has refused, so the refusal takes NumPy's name.
+  SwallowedError::raise_if_any();
+  const nb::object lent = lend_for_good(array, "numpy.asarray()");
+  nb::object interface = lent.attr("__array_interface__");
+  if (array.is_scalar() || array.is_traced()) interface["__ref"] = lent;  // It may be a copy.
+  return interface;
 }
 
 void add_export_slots(Slots& slots) {
@@ -127,8 +149,6 @@ void define_exports() {
       array_type, "__array__(self, dtype=None, *, copy=None)",
       "A NumPy array that shares this one's memory, unless a copy is needed or asked for.",
       [](nb::handle self, nb::handle dtype, nb::handle copy) {
-        SwallowedError::raise_if_any();
-        // This is where the refusal that NumPy swallowed is raised again, under the right name.
         concrete(array_of(self), "numpy.asarray()", Reading::number);
         const nb::object view = checked(PyMemoryView_FromObject(self.ptr()));
         return import_from("numpy", "asarray")(view, dtype, nb::arg("copy") = copy);

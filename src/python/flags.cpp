@@ -39,6 +39,8 @@ bool is_aligned(nb::handle owner) {
   return array.size() == 0 || bits % itemsize(real_dtype(array.dtype())) == 0;
 }
 
+bool is_behaved(nb::handle owner) { return is_aligned(owner) && is_writable(owner); }
+
 void set_writable(nb::handle owner, nb::handle value) {
   const bool writable = to_bool(value);
   PyObject* base = object_of(owner).base;
@@ -66,6 +68,8 @@ constexpr auto all_flags = std::to_array<Flag>({
     {"fortran", "FORTRAN", "", f_contiguous},
     {"fnc", "FNC", "", [](nb::handle x) { return f_contiguous(x) && !c_contiguous(x); }},
     {"forc", "FORC", "", [](nb::handle x) { return f_contiguous(x) || c_contiguous(x); }},
+    {"behaved", "BEHAVED", "", is_behaved},
+    {"carray", "CARRAY", "", [](nb::handle x) { return is_behaved(x) && c_contiguous(x); }},
 });
 
 const Flag& find_flag(std::string_view key) {
@@ -116,14 +120,24 @@ void define_flags(nb::module_& module) {
   });
   type.def("__setitem__", set_flag);
   type.def("__repr__", describe_flags);
+  type.def(
+      "__eq__",
+      [](const Flags& a, const Flags& b) { return describe_flags(a) == describe_flags(b); },
+      nb::is_operator());
 
   static PyGetSetDef property{"flags", get_flags, {}, "What the memory is like.", {}};
   nb::setattr(reinterpret_cast<PyObject*>(array_type), "flags",
               checked(PyDescr_NewGetSet(array_type, &property)));
-  define_method(array_type, "setflags(self, write=None)", "Makes the array writeable or read-only.",
-                [](nb::handle self, nb::handle write) {
-                  if (!write.is_none()) set_writable(self, write);
-                });
+  define_method(
+      array_type, "setflags(self, write=None, align=None, uic=None)",
+      "Makes the array writeable or read-only. The other flags follow from its memory.",
+      [](nb::handle self, std::optional<bool> write, std::optional<bool> align, bool uic) {
+        if (uic) throw ValueError("cannot set the WRITEBACKIFCOPY flag");
+        if (align == true && !is_aligned(self)) {
+          throw ValueError("cannot set the ALIGNED flag of a misaligned array");
+        }
+        if (write) set_writable(self, nb::bool_(*write));
+      });
 }
 
 }  // namespace plait::python

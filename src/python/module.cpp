@@ -7,6 +7,7 @@
 #include "python/fourier.h"
 #include "python/linalg.h"
 #include "python/rearranging.h"
+#include "python/signals.h"
 #include "python/remaking.h"
 #include "python/sorting.h"
 
@@ -42,6 +43,7 @@ NB_MODULE(_core, module) {
   define_scalars();
   define_scans(module);
   define_selection(module);
+  define_signals(module);
   define_sorting(module);
   define_special(module);
   define_transforms(module);

@@ -58,7 +58,7 @@ nb::object copy_object(nb::handle self) {
 nb::object reduce_for_pickle(nb::handle self) {
   const nb::object data =
       wrap(concrete(array_of(self), "pickle", Reading::number)).attr("__array__")();
-  const nb::object rebuild = import_from("plait", "array");
+  const nb::object rebuild = import_from("plait._pickling", "rebuild");
   if (array_of(self).is_scalar()) {
     return nb::make_tuple(import_from("operator", "getitem"),
                           nb::make_tuple(rebuild(data), nb::tuple()));

@@ -1,11 +1,13 @@
 #include "python/selectors.h"
 
+#include <cstring>
 #include <optional>
 
 #include "array/creation.h"
 #include "array/tracing.h"
 #include "python/numpy_api.h"
 #include "python/operands.h"
+#include "python/scalar_shortcuts.h"
 
 namespace plait::python {
 namespace {
@@ -47,7 +49,21 @@ int64_t to_position(PyObject* key) {
   return IndexItem::integer(to_position(key));
 }
 
+/// A short list of Python's ints is read here, in a fraction of the time that NumPy's parser takes.
+std::optional<Array> from_short_list(PyObject* key) {
+  constexpr int longest = 32;
+  if (!PyList_CheckExact(key) || PyList_GET_SIZE(key) > longest) return std::nullopt;
+  Array index = Array::allocated({{PyList_GET_SIZE(key)}, {sizeof(int64_t)}}, DType::int64);
+  for (int64_t i = 0; i < index.size(); ++i) {
+    const std::optional<int64_t> position = peek_number<int64_t>(PyList_GET_ITEM(key, i));
+    if (!position) return std::nullopt;
+    std::memcpy(index.data() + i * sizeof(int64_t), &*position, sizeof(int64_t));
+  }
+  return index;
+}
+
 Array to_index_array(PyObject* key) {
+  if (std::optional<Array> index = from_short_list(key)) return *std::move(index);
   try {
     Array index = to_array(key);
     // An empty list is parsed as floats.

@@ -6,6 +6,7 @@
 #include "array/indexing.h"
 #include "array/write.h"
 #include "python/bindings.h"
+#include "python/error_state.h"
 #include "python/operands.h"
 #include "python/scalar_shortcuts.h"
 #include "python/selectors.h"
@@ -72,11 +73,23 @@ bool is_masked_fill(const Array& array, std::span<const Selector> selectors, Ope
   return !source.is_array() || source.array().ndim() <= std::max(0, array.ndim() - mask->ndim());
 }
 
+/// An array may have leading axes of length 1 that its target lacks, but nested lists may not.
+void check_depth(const Array& array, const IndexItems& items, Operand lists) {
+  const Layout target = select(array.layout(), items);
+  const bool is_truth_value = array.dtype() == DType::boolean && target.ndim() == 0;
+  if (lists.array().ndim() > target.ndim() && !is_truth_value) {
+    throw ValueError("cannot assign a sequence of shape ", lists.array().shape(),
+                     " to elements of shape ", target.shape);
+  }
+}
+
 void set_any(const Array& array, Keys keys, PyObject* value) {
   check_writable(array);
   IndexItems items;
   if (to_basic_items(keys, items)) {
-    return assign_index(array, items, OperandArgument(value, array.dtype()));
+    const OperandArgument source(value, array.dtype());
+    if (PyList_Check(value) || PyTuple_Check(value)) check_depth(array, items, source);
+    return assign_index(array, items, source);
   }
   const std::vector<Selector> selectors = to_selectors(keys);
   const OperandArgument source(value, array.dtype());
@@ -93,7 +106,8 @@ int set_subscript(PyObject* self, PyObject* key, PyObject* value) {
     const Array& array = array_of(self);
     const std::optional<int64_t> offset = element_offset(array, split_key(key));
     std::array<std::byte, max_itemsize> element;
-    if (offset && array.is_writable() && store_element(value, array.dtype(), element.data())) {
+    if (offset && array.is_writable() && watched_errors() == 0 &&
+        store_element(value, array.dtype(), element.data())) {
       assign_element(array, *offset, element.data());
     } else {
       set_any(array, split_key(key), value);

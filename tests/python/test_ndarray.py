@@ -108,7 +108,7 @@ def test_copies_and_pickles_are_independent_and_keep_the_order(xp, n, protocol):
 
 def test_unknown_and_private_attributes_are_missing():
     a = plait.ones(2)
-    assert not any(hasattr(a, name) for name in ("nothing", "_mask", "__array_interface__"))
+    assert not any(hasattr(a, name) for name in ("nothing", "_mask", "__array_struct__"))
     assert plait.ndarray.__module__ == "plait" and "cumsum" in dir(a)
 
 

@@ -1,0 +1,104 @@
+"""How other libraries find plait's functions: NumPy's dispatch, and the Array API's namespace."""
+
+import functools
+import operator
+from _thread import get_ident
+from collections.abc import Callable, Collection, Mapping, Sequence
+from types import ModuleType
+from typing import Any
+
+import numpy
+
+import plait
+from plait import _core, _fallback
+
+API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
+
+_STANDARD_DTYPES = (
+    *("bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"),
+    *("float32", "float64", "complex64", "complex128"),
+)
+
+# The functions that each thread is in the middle of dispatching.
+_in_progress: set[tuple[int, object]] = set()
+
+
+def _name_of(function: Callable[..., Any]) -> str:
+    return f"{function.__module__}.{function.__name__}".removeprefix("numpy.")
+
+
+@functools.cache
+def _counterpart(function: Callable[..., Any]) -> Callable[..., Any]:
+    """plait's function of the same name, which may itself be a fallback."""
+    name = _name_of(function)
+    find = operator.attrgetter(name)
+    try:
+        if find(numpy) is function and (ours := find(plait)) is not function:
+            return ours  # type: ignore[no-any-return]
+    except AttributeError:
+        pass
+    return _fallback.wrap(name, function)
+
+
+def _has_rules_of_its_own(kind: Any) -> bool:
+    return kind.__array_function__ not in (array_function, numpy.ndarray.__array_function__)
+
+
+def array_function(
+    self: _core.ndarray,
+    func: Callable[..., Any],
+    types: Collection[type],
+    args: Sequence[Any],
+    kwargs: Mapping[str, Any],
+) -> Any:
+    """Runs NumPy's functions in plait when they meet its arrays."""
+    key = get_ident(), func
+    if key in _in_progress:
+        # The fallback has come back, with arrays in a container that it could not convert.
+        return getattr(func, "_implementation", func)(*args, **kwargs)
+    _in_progress.add(key)
+    try:
+        if any(map(_has_rules_of_its_own, types)):
+            # The other library is sure to know NumPy's arrays, and unlikely to know plait's.
+            return _fallback.call(_name_of(func), func, args, kwargs)
+        return _counterpart(func)(*args, **kwargs)
+    finally:
+        _in_progress.remove(key)
+
+
+def array_namespace(self: _core.ndarray, /, *, api_version: str | None = None) -> ModuleType:
+    """The module `plait`, which has the functions of the Array API standard."""
+    if api_version is not None and api_version not in API_VERSIONS:
+        raise ValueError(f"api_version must be one of {API_VERSIONS}, not {api_version!r}")
+    return plait
+
+
+def _check_device(device: object) -> None:
+    _core.empty(0, device=device)  # type: ignore[arg-type]
+
+
+class NamespaceInfo:
+    """What the Array API standard lets a library ask about plait."""
+
+    def capabilities(self) -> dict[str, Any]:
+        return {"boolean indexing": True, "data-dependent shapes": True, "max dimensions": 64}
+
+    def default_device(self) -> str:
+        return "cpu"
+
+    def devices(self) -> tuple[str, ...]:
+        return ("cpu",)
+
+    def default_dtypes(self, *, device: object = None) -> dict[str, numpy.dtype[Any]]:
+        _check_device(device)
+        return {
+            "real floating": numpy.dtype("float64"),
+            "complex floating": numpy.dtype("complex128"),
+            "integral": numpy.dtype("int64"),
+            "indexing": numpy.dtype("int64"),
+        }
+
+    def dtypes(self, *, device: object = None, kind: Any = None) -> dict[str, numpy.dtype[Any]]:
+        _check_device(device)
+        every = map(numpy.dtype, _STANDARD_DTYPES)
+        return {each.name: each for each in every if kind is None or numpy.isdtype(each, kind)}
