@@ -9,11 +9,26 @@ import sys
 from collections.abc import Iterator
 from importlib import metadata
 from pathlib import Path
+from typing import NamedTuple
 
 # From the ELF specification.
 PT_DYNAMIC = 2
 DT_SONAME = 14
 DT_SYMBOLIC = 16
+SHT_SYMTAB = 2
+SHT_NOBITS = 8
+
+# How long OpenBLAS's idle threads spin, in clock ticks. This covers the gaps within one LAPACK call.
+# Its own default is a tenth of a second, which the loops after the call would lose a core to.
+SPIN_TICKS = 1 << 20
+
+
+class Section(NamedTuple):
+    kind: int
+    address: int
+    start: int
+    size: int
+    link: int
 
 
 def make_private(library: bytes) -> bytes:
@@ -37,6 +52,25 @@ def make_private(library: bytes) -> bytes:
     raise ValueError("OpenBLAS has no DT_SONAME entry")
 
 
+def shorten_spin(library: bytes) -> bytes:
+    """Changes the first value of the variable `thread_timeout`, unless the library is stripped.
+
+    The only other way to set it is through the environment, which NumPy's copy reads too.
+    """
+    first_header, header_size, header_count = struct.unpack_from("=40xQ10xHH", library)
+    headers = range(first_header, first_header + header_count * header_size, header_size)
+    sections = [Section(*struct.unpack_from("=4xI8xQQQI", library, header)) for header in headers]
+    patched = bytearray(library)
+    for table in (section for section in sections if section.kind == SHT_SYMTAB):
+        symbols = library[table.start : table.start + table.size]
+        for name, home, address, size in struct.iter_unpack("=I2xHQQ", symbols):
+            is_wanted = library.startswith(b"thread_timeout\0", sections[table.link].start + name)
+            if is_wanted and size == struct.calcsize("=I") and sections[home].kind != SHT_NOBITS:
+                place = sections[home].start + address - sections[home].address
+                struct.pack_into("=I", patched, place, SPIN_TICKS)
+    return bytes(patched)
+
+
 def files_to_ship() -> Iterator[tuple[str, bytes]]:
     try:
         files = metadata.files("scipy-openblas32") or []
@@ -44,7 +78,7 @@ def files_to_ship() -> Iterator[tuple[str, bytes]]:
         return
     for file in files:
         if file.name == "libscipy_openblas.so":
-            yield "libplait_openblas.so", make_private(file.read_binary())
+            yield "libplait_openblas.so", shorten_spin(make_private(file.read_binary()))
         elif file.name == "LICENSE.txt":
             yield "libplait_openblas.LICENSE.txt", file.read_binary()
         elif ".so" in file.suffixes:  # The Fortran runtime, on platforms where it is needed.

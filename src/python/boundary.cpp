@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "base/host.h"
+#include "base/linalg_error.h"
 #include "compile/compiler.h"
 #include "python/compiler.h"
 #include "python/gil.h"
@@ -40,6 +41,7 @@ std::string source_line() {
 }
 
 PyObject* axis_error = nullptr;
+PyObject* linalg_error = nullptr;
 
 PyObject* exception_type(ErrorKind kind) {
   switch (kind) {
@@ -59,6 +61,7 @@ PyObject* exception_type(ErrorKind kind) {
 
 void install_host() {
   axis_error = import_from("numpy.exceptions", "AxisError").release().ptr();
+  linalg_error = import_from("numpy.linalg", "LinAlgError").release().ptr();
   make_gil_the_engine_lock();
   host().check_interrupt = [] { checked(PyErr_CheckSignals()); };
   host().source_line = source_line;
@@ -86,6 +89,8 @@ void set_python_error(std::exception& error) {
   } else if (dynamic_cast<const compile::CompileError*>(&error) != nullptr) {
     // Unlike PyErr_SetString, this accepts a compiler's bytes that are not UTF-8.
     PyErr_Format(compile_error_type, "%s", error.what());
+  } else if (dynamic_cast<const LinAlgError*>(&error) != nullptr) {
+    PyErr_SetString(linalg_error, error.what());
   } else if (const auto* from_engine = dynamic_cast<const Error*>(&error)) {
     PyErr_SetString(exception_type(from_engine->kind()), error.what());
   } else if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr) {

@@ -194,15 +194,13 @@ def test_norms_or_their_errors_are_numpys(xp, dtype):
 
 
 @same_as_numpy(rtol=1e-12)
-def test_other_modes_orders_and_types_run_in_numpy(xp, monkeypatch):
+def test_other_modes_and_types_run_in_numpy(xp, monkeypatch):
     monkeypatch.setenv("PLAIT_FALLBACK", "allow")
     m = ramp(xp, 3, 3)
     xp.multiply.at(m, [0, 0], 2)
     return (
         xp.pad(m, 1, "mean"),
         xp.pad(m, 1, "reflect", reflect_type="odd"),
-        xp.linalg.norm(m, 2),
-        xp.linalg.det(m + xp.eye(3)),
         xp.concatenate([["a"], ["bc"]]).tolist(),
         xp.concatenate([m.astype("float32"), 1.0], None),
     )

@@ -19,7 +19,7 @@ CALLS = [
     "xp.column_stack([a, a + 1])",
     "xp.median(a)",
     "xp.unique(a, return_counts=True)[1]",
-    "xp.linalg.qr(a).R",
+    "xp.emath.log(a * a + 1)",
     "xp.gcd.outer(xp.arange(4), xp.arange(6))",
     "xp.ldexp(a, 2)",
     "xp.mgrid[0:2, 0:3]",
@@ -88,8 +88,8 @@ def test_an_unknown_array_attribute_is_an_attribute_error():
 
 def test_a_warning_names_the_call_and_the_users_line(monkeypatch):
     monkeypatch.setenv("PLAIT_FALLBACK", "warn")
-    with pytest.warns(RuntimeWarning, match=r"linalg\.det") as caught:
-        plait.linalg.det(plait.eye(2))
+    with pytest.warns(RuntimeWarning, match=r"emath\.sqrt") as caught:
+        plait.emath.sqrt(plait.eye(2))
     assert [warning.filename for warning in caught] == [__file__]
 
 

@@ -341,6 +341,86 @@ SORTS = [
     call("corrcoef", shapes="bc", **REAL),
 ]
 
+
+def spread(xp, x):
+    """A matrix of full rank, whose eigenvalues and singular values are far apart."""
+    rows, columns = x.shape[-2:]
+    diagonal = xp.arange(1, columns + 1, dtype=x.real.dtype) * 2
+    return x / 2 + xp.eye(rows, columns, dtype=x.dtype) * diagonal
+
+
+def flattened(xp, parts):
+    return xp.concatenate([part.ravel() for part in parts])
+
+
+def linalg(name, *rest, shapes="bb", then=None):
+    """The case of `xp.linalg.name(matrix, ...)`. `then` makes one array of several results."""
+
+    def program(xp, x, *others):
+        result = getattr(xp.linalg, name)(spread(xp, x), *others, *rest)
+        return then(xp, result) if then else result
+
+    return Case(f"{name}:{shapes}{rest}", program, shapes)
+
+
+def projections(vectors):
+    """What is left of a matrix's first columns without their signs or phases."""
+    return vectors[..., :, None, :3] * vectors[..., :3].conj()[..., None, :, :]
+
+
+def of_eigh(xp, result):
+    return flattened(xp, [result.eigenvalues, projections(result.eigenvectors)])
+
+
+def of_eig(xp, result):
+    """These depend neither on the eigenvalues' order, nor on whether their type is real."""
+    values, vectors = (part * (1 + 0j) for part in result)
+    return (vectors / values[..., None, :]) @ vectors.mT.conj()
+
+
+def of_svd(xp, result):
+    u, s, vh = result
+    count = s.shape[-1]
+    unitary = u[..., :count] @ vh[..., :count, :]
+    spare = [vectors @ vectors.mT.conj() for vectors in (u[..., count:], vh.mT[..., count:])]
+    return flattened(xp, [s, projections(u[..., :count]), unitary, *spare])
+
+
+def of_complete_qr(xp, result):
+    q, r = result
+    spare = q[..., r.shape[-1] :]
+    return flattened(xp, [q[..., : r.shape[-1]], r, spare @ spare.mT.conj()])
+
+
+LINALG = [
+    *(linalg("solve", shapes=shapes) for shapes in ("bb b", "abb bc", "bb abc")),
+    linalg("inv", shapes="abb"),
+    Case("det", lambda xp, x: xp.linalg.det(x / 2 + xp.eye(x.shape[-1], dtype=x.dtype)), "abb"),
+    linalg("slogdet", shapes="abb", then=flattened),
+    Case("cholesky", lambda xp, x: xp.linalg.cholesky(spread(xp, x)), "abb"),
+    Case("cholesky:upper", lambda xp, x: xp.linalg.cholesky(spread(xp, x), upper=True), "bb"),
+    *(linalg("qr", shapes=shapes, then=flattened) for shapes in ("acb", "bc")),
+    linalg("qr", "complete", shapes="ca", then=of_complete_qr),
+    linalg("qr", "r", shapes="cb"),
+    linalg("eigh", shapes="abb", then=of_eigh),
+    linalg("eigh", "U", then=of_eigh),
+    linalg("eigvalsh", "U", shapes="abb"),
+    linalg("eig", shapes="abb", then=of_eig),
+    linalg("eigvals", shapes="abb", then=lambda xp, values: (1j / values).sum(-1)),
+    *(linalg("svd", shapes=shapes, then=of_svd) for shapes in ("ca", "ac")),
+    linalg("svd", False, shapes="acb", then=of_svd),
+    linalg("svdvals", shapes="abc"),
+    *(linalg("pinv", shapes=shapes) for shapes in ("acb", "bc")),
+    linalg("pinv", None, True),
+    *(
+        linalg("lstsq", shapes=shapes, then=lambda xp, r: flattened(xp, [r[0], r[1], r[3]]))
+        for shapes in ("ca cb", "bc b")
+    ),
+    linalg("cond", 1),
+    linalg("matrix_power", -2),
+    Case("vector_norm", lambda xp, x: xp.linalg.vector_norm(x, axis=(2, 0), ord=3)),
+]
+
 # What these select, and so the shapes within them, depends on the values.
 SELECTIONS = [
     Case("nonzero", lambda xp, x: x[xp.nonzero(x.real > 0)]),
@@ -350,4 +430,4 @@ SELECTIONS = [
     Case("flatnonzero", lambda xp, x: x.ravel()[xp.flatnonzero(x.real > 0)]),
 ]
 
-CASES = ELEMENTWISE + REDUCTIONS + PRODUCTS + VIEWS + WRITES + JOINS + CREATION + SORTS
+CASES = ELEMENTWISE + REDUCTIONS + PRODUCTS + LINALG + VIEWS + WRITES + JOINS + CREATION + SORTS

@@ -2,9 +2,12 @@
 
 #include <sched.h>
 
+#include <algorithm>
+#include <mutex>
 #include <utility>
 
 #include "base/error.h"
+#include "base/thread_pool.h"
 
 namespace plait::cpu {
 namespace {
@@ -14,6 +17,13 @@ constexpr int system_buffers = 50;
 
 /// The bundled build has 128, some of which are left for the host's other threads.
 constexpr int bundled_buffers = 96;
+
+/// Each of OpenBLAS's own threads keeps one of the buffers that are left.
+constexpr int most_own_threads = 24;
+
+/// How many `Blas::Threads` live. `fork` waits for unlocked work, so it never copies a held lock.
+std::mutex threads_lock;
+int threads_users = 0;
 
 /// Confines this thread to the CPU that it is on, for as long as it lives.
 class OneCpu {
@@ -56,20 +66,35 @@ Blas::Blas(SharedLibrary library)
     : library_(std::move(library)),
       prefix_(library_.has("scipy_cblas_sgemm") ? "scipy_" : ""),
       routines_({library_, prefix_ + "cblas_s"}, {library_, prefix_ + "cblas_d"},
-                {library_, prefix_ + "cblas_c"}, {library_, prefix_ + "cblas_z"}) {
+                {library_, prefix_ + "cblas_c"}, {library_, prefix_ + "cblas_z"}),
+      set_threads_(library_, prefix_ + "openblas_set_num_threads"),
+      is_bundled_(library_.name() == bundled_path()) {
   const std::string openblas = prefix_ + "openblas_";
-  const Entry<void(int)> set_threads{library_, openblas + "set_num_threads"};
   const Entry<int()> threads{library_, openblas + "get_num_threads"};
   const Entry<const char*()> configuration{library_, openblas + "get_config"};
   const Entry<const char*()> kernel{library_, openblas + "get_corename"};
 
-  const bool bundled = library_.name() == bundled_path();
-  if (bundled) set_threads(1);
+  if (is_bundled_) set_threads_(1);
   // The system's copy has threads only if other code loaded it first. That code's settings stay,
   // and it is the pool that stands aside.
-  max_callers_ = bundled ? bundled_buffers : threads() == 1 ? system_buffers : 1;
+  max_callers_ = is_bundled_ ? bundled_buffers : threads() == 1 ? system_buffers : 1;
   description_ = concat(name_and_version(configuration()), " (", kernel(), " kernels, ",
-                        bundled ? "bundled" : "the system's", ")");
+                        is_bundled_ ? "bundled" : "the system's", ")");
+}
+
+Blas::Threads::Threads(const Blas& blas) : blas_(blas) {
+  const int count = std::min(num_threads(), most_own_threads);
+  const std::lock_guard lock(threads_lock);
+  if (++threads_users == 1 && blas_.is_bundled_) blas_.set_threads_(count);
+}
+
+Blas::Threads::~Threads() {
+  const std::lock_guard lock(threads_lock);
+  if (--threads_users == 0 && blas_.is_bundled_) blas_.set_threads_(1);
+}
+
+void* Blas::find(const std::string& name) const {
+  return library_.has(prefix_ + name) ? library_.address_of(prefix_ + name) : nullptr;
 }
 
 const Blas* Blas::get() {

@@ -1,5 +1,6 @@
-/// OpenBLAS, loaded at first use. It runs on the thread that calls it, so that all parallel work
-/// goes through the pool and no second set of threads competes with it.
+/// OpenBLAS, loaded at first use. It runs on the thread that calls it, so that parallel work goes
+/// through the pool and no second set of threads competes with it. `Blas::Threads` is the
+/// exception.
 #pragma once
 
 #include <complex>
@@ -44,6 +45,20 @@ struct BlasRoutines {
 
 class Blas {
  public:
+  /// While one lives, the bundled OpenBLAS shares each call between up to `num_threads()` threads
+  /// of its own. That is for LAPACK, whose jobs wait for each other and so can't be the pool's
+  /// tasks. The count is global, so calls from other threads are shared too, which only slows them.
+  class Threads {
+   public:
+    explicit Threads(const Blas& blas);
+    Threads(const Threads&) = delete;
+    Threads& operator=(const Threads&) = delete;
+    ~Threads();
+
+   private:
+    const Blas& blas_;
+  };
+
   /// Null if the machine has no OpenBLAS. Any thread may call this, and use what it returns.
   static const Blas* get();
 
@@ -51,6 +66,9 @@ class Blas {
   const BlasRoutines<T>& routines() const {
     return std::get<BlasRoutines<T>>(routines_);
   }
+
+  /// The address of a function, such as "dgetrf_", or null if this build has none.
+  void* find(const std::string& name) const;
 
   /// How many of the pool's threads may call it at once.
   int max_callers() const { return max_callers_; }
@@ -65,6 +83,8 @@ class Blas {
   std::tuple<BlasRoutines<float>, BlasRoutines<double>, BlasRoutines<std::complex<float>>,
              BlasRoutines<std::complex<double>>>
       routines_;
+  Entry<void(int)> set_threads_;
+  bool is_bundled_;
   int max_callers_;
   std::string description_;
 };

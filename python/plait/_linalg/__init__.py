@@ -1,0 +1,1 @@
+"""The functions of `plait.linalg`, one subject to a module."""
