@@ -34,7 +34,8 @@ bool dies_with(const NodeList& outputs, Node& input) {
 bool reads_in_step(const plan::Loop& loop, int buffer, const Step& store) {
   const Layout written = loop.layout_of(store);
   return std::ranges::all_of(loop.steps, [&](const Step& step) {
-    return step.kind != Step::Kind::load || loop.accesses[step.access].buffer != buffer ||
+    if (!step.reads_memory() || loop.accesses[step.access].buffer != buffer) return true;
+    return step.kind == Step::Kind::load &&
            in_step({nullptr, loop.layout_of(step), itemsize(step.dtype)},
                    {nullptr, written, itemsize(store.dtype)});
   });

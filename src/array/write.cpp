@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "array/booking.h"
 #include "array/compute.h"
 #include "array/deferral.h"
 #include "array/elementwise.h"
@@ -106,13 +107,14 @@ class Write {
     const Layout written = loop.layout_of(store);
     Overlap overlap = Overlap::none;
     for (const plan::Step& step : loop.steps) {
-      if (step.kind != plan::Step::Kind::load) continue;
+      if (!step.reads_memory()) continue;
       const Node* const node = plan.buffers[loop.accesses[step.access].buffer];
       // Only foreign memory can lie under two nodes.
       if (node != storage_.node().get() && !storage_.is_shared()) continue;
       const Layout read = loop.layout_of(step);
       if (overlap_of(node->data(), read, step.dtype) == Overlap::none) continue;
-      if (!in_step({node->data(), read, itemsize(step.dtype)},
+      if (step.kind == plan::Step::Kind::gather ||
+          !in_step({node->data(), read, itemsize(step.dtype)},
                    {storage_.node()->data(), written, itemsize(store.dtype)})) {
         return Overlap::hazard;
       }
@@ -131,6 +133,7 @@ class Write {
       write_in_place(plan, readers.include_source);
       return true;
     }
+    if (readers.immovable && wait_for_users(*storage_.node())) return false;
     if (!is_shared) {
       const std::optional<Surroundings> around = Surroundings::of(*storage_.node(), region());
       if (readers.immovable || is_cheaper_to_move(around, readers, overlap)) {

@@ -72,7 +72,7 @@ class OpTable {
  private:
   void add_opaque_operations() {
     add_for_all_types({.name = "matmul"}, Family::opaque, 2);
-    add_for_all_types({.name = "gather"}, Family::opaque, 2);
+    add_for_all_types({.name = "gather", .cost = Cost::transcendental}, Family::opaque, 2);
     for (const std::string_view name : {"scatter", "scatter_add"}) {
       add_for_all_types({.name = name, .updates_first_input = true}, Family::opaque, 3);
     }

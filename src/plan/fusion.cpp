@@ -1,6 +1,7 @@
 #include "plan/fusion.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "base/error.h"
 #include "plan/costs.h"
@@ -32,6 +33,22 @@ struct Site {
   OutputMask outputs;
   bool every_index;
 };
+
+/// Where a gather would read if all its positions were zero.
+Layout unmoved_source(const Node& gather) {
+  Layout layout = gather.input(0).layout;
+  layout.shape = gather.layout().shape;
+  layout.strides[picked_axis(gather)] = 0;
+  return layout;
+}
+
+/// Whether a gather's rows run across its source's. Tiles would then waste most of each cache line.
+bool runs_against_grain(const Node& gather) {
+  const Layout& source = gather.input(0).layout;
+  int last = source.ndim() - 1;
+  while (last > picked_axis(gather) && source.shape[last] == 1) --last;
+  return std::abs(source.strides[last]) > std::abs(source.strides[picked_axis(gather)]);
+}
 
 class Fuser {
  public:
@@ -102,10 +119,10 @@ class Fuser {
     }
     find_sites();
     const bool needed_later = node.is_held() || node.use_count() > uses_in_loop();
-    if (can_inline(node) && should_inline(node, needed_later) && find_inputs(node)) {
-      return inline_node(node, needed_later);
-    }
-    fusion_.prerequisites.push_back(&node);
+    const bool fits = can_inline(node) && should_inline(node, needed_later) && find_inputs(node);
+    const bool awaits_source = fits && is_gather(node) && node.input(0).node->is_pending();
+    if (fits && !awaits_source) return inline_node(node, needed_later);
+    fusion_.prerequisites.push_back(awaits_source ? node.input(0).node.get() : &node);
     for (const int index : group_) fusion_.blocked |= demands_[index].outputs;
   }
 
@@ -150,7 +167,9 @@ class Fuser {
       return demand.dtype == node.dtype() && is_whole(demand.placement.offset) &&
              std::ranges::all_of(demand.placement.strides, is_whole);
     };
-    return node.op().family != Family::opaque && sites_.size() <= max_instances_per_node &&
+    const bool fuses =
+        node.op().family != Family::opaque || (is_gather(node) && !runs_against_grain(node));
+    return fuses && sites_.size() <= max_instances_per_node &&
            std::ranges::all_of(group_, reads_elements);
   }
 
@@ -213,7 +232,10 @@ class Fuser {
     input_placements_.clear();
     for (const Site& site : sites_) {
       for (const Use* input : node.inputs()) {
-        std::optional<Placement> found = domain().through(node, input->layout, placement_of(site));
+        const bool is_picked_from = is_gather(node) && input == &node.input(0);
+        std::optional<Placement> found =
+            is_picked_from ? domain().through(node, unmoved_source(node), placement_of(site))
+                           : domain().through(node, input->layout, placement_of(site));
         if (!found) return false;
         input_placements_.push_back(std::move(*found));
       }

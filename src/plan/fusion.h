@@ -5,6 +5,7 @@
 /// each of them, or made a *prerequisite*: something that another loop must store first.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -43,6 +44,11 @@ struct Instance {
   std::array<int, max_arity> inputs = {};
   bool needed_later = false;  ///< The node is held, or read by something outside the loop.
 };
+
+inline bool is_gather(const Node& node) { return &node.op() == &op<"gather">(); }
+
+/// The axis along which a gather picks.
+inline int picked_axis(const Node& gather) { return std::countr_zero(gather.axes()); }
 
 struct Fusion {
   Domain domain;

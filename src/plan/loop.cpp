@@ -29,6 +29,8 @@ std::string describe_step(const Loop& loop, int index) {
   const std::string result = concat("v", index, ": ", step.dtype, " = ");
   switch (step.kind) {
     case Step::Kind::load: return concat(result, "load ", describe_access(loop, step));
+    case Step::Kind::gather:
+      return concat(result, "gather ", operands, " from ", describe_access(loop, step));
     case Step::Kind::position: return concat(result, "position");
     case Step::Kind::store: return concat("store ", operands, " to ", describe_access(loop, step));
     default: return concat(result, step.op->name, "(", operands, ")");
@@ -46,7 +48,9 @@ AxisMask Placement::fixed_axes() const {
 }
 
 Layout Loop::layout_of(const Step& step) const {
-  return {shape, accesses[step.access].strides, accesses[step.access].offset};
+  Layout layout{shape, accesses[step.access].strides, accesses[step.access].offset};
+  if (step.kind == Step::Kind::gather) layout.add_axis(step.picked.extent, step.picked.stride);
+  return layout;
 }
 
 const Step& Loop::store_to(int buffer) const {
@@ -71,12 +75,12 @@ int64_t Loop::bytes_moved(Step::Kind kind) const {
   };
   std::map<int, Traffic> buffers;
   for (const Step& step : steps) {
-    if (step.kind != kind) continue;
+    if ((step.reads_memory() ? Step::Kind::load : step.kind) != kind) continue;
     const Layout layout = layout_of(step);
     const ByteRange range = byte_range(layout, itemsize(step.dtype));
     auto& [bytes, hull] =
         buffers.try_emplace(accesses[step.access].buffer, Traffic{0, range}).first->second;
-    bytes += distinct_size(layout) * itemsize(step.dtype);
+    bytes += std::min(distinct_size(layout), element_count(shape)) * itemsize(step.dtype);
     hull = {std::min(hull.begin, range.begin), std::max(hull.end, range.end)};
   }
   int64_t total = 0;

@@ -33,6 +33,7 @@ struct Access : Placement {
 struct Step {
   enum class Kind : uint8_t {
     load,      ///< Reads `access`.
+    gather,    ///< Reads `access`, moved along `picked` by its input.
     position,  ///< The numbers of `access`, as int64.
     apply,     ///< An element-wise `op`.
     reduce,    ///< Folds along the reduced axes, or else rows. Arg-reductions count with `access`.
@@ -46,6 +47,13 @@ struct Step {
   std::array<int, max_arity> inputs = {};
   int access = -1;
   bool folds_whole_rows = false;
+
+  struct {
+    int64_t extent = 0;
+    int64_t stride = 0;
+  } picked = {};
+
+  bool reads_memory() const { return kind == Kind::load || kind == Kind::gather; }
 
   std::span<const int> operands() const { return {inputs.data(), static_cast<size_t>(arity)}; }
 };
@@ -70,6 +78,7 @@ struct Loop {
   std::vector<Step> steps;
   std::vector<Access> accesses;
 
+  /// All that a step may touch. For a gather, that has one more axis than the loop.
   Layout layout_of(const Step& step) const;
 
   const Step& store_to(int buffer) const;
@@ -77,7 +86,8 @@ struct Loop {
   /// Makes the store to `buffer` the last step, and sets `overwrites_input`.
   void overwrite_input_with(int buffer);
 
-  /// The bytes that its loads or its stores touch, counting those of one buffer at most once.
+  /// The bytes that its loads and gathers, or its stores, touch, counting those of one buffer at
+  /// most once.
   int64_t bytes_moved(Step::Kind kind) const;
 };
 

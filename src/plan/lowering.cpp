@@ -26,7 +26,7 @@ class Lowering {
     for (const bool turn : {false, true}) {
       for (int index = values_.size() - 1; index >= 0; --index) {
         if (!fusion_.instances[index].node->is_pending() || waits[index] != turn) continue;
-        compute(index);
+        is_gather(*fusion_.instances[index].node) ? gather(index) : compute(index);
         store_outputs(index);
         keep_if_worthwhile(index);
       }
@@ -130,6 +130,25 @@ class Lowering {
         &operation == &op<"astype">() && plan_.loop.steps[step.inputs[0]].dtype == step.dtype;
     value.step = is_copy ? step.inputs[0] : add(step);
     values_[index] = value;
+  }
+
+  void gather(int index) {
+    const Instance& instance = fusion_.instances[index];
+    const Node& node = *instance.node;
+    const Instance& source = fusion_.instances[instance.inputs[0]];
+    const Lowered& positions = value_of(instance.inputs[1]);
+    const Layout& layout = node.input(0).layout;
+    const int axis = picked_axis(node);
+    const int step = add({.kind = Step::Kind::gather,
+                          .dtype = instance.dtype,
+                          .op = &node.op(),
+                          .arity = 1,
+                          .inputs = {positions.step},
+                          .access = add_access(source.placement, buffer_of(source.node)),
+                          .picked = {layout.shape[axis], layout.strides[axis]}});
+    const auto cost = static_cast<int>(node.op().cost);
+    total_cost_ += cost;
+    values_[index] = {step, cost, positions.pins_orphans || source.node->is_orphan()};
   }
 
   static Placement in_elements(const Instance& instance) {

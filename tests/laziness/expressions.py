@@ -236,7 +236,7 @@ class Expressions:
             return self.fitted(self.variable(), shape)
         makers = {self.binary: 10, self.with_constant: 4, self.unary: 2, self.costly: 1.5}
         makers |= {self.converted: 1.5, self.selected: 1.5, self.stencil: 2, self.with_foreign: 1}
-        makers |= {self.normalised: 2, self.contracted: 1.5}
+        makers |= {self.normalised: 2, self.contracted: 1.5, self.gathered: 2}
         for _ in range(5):
             try:
                 term = small(
@@ -286,6 +286,22 @@ class Expressions:
         return apply(
             "xp.where({}, {}, {})", self.mask(shape, depth), self.term(shape, depth), other
         )
+
+    def gathered(self, shape, depth):
+        """Whole slices, or single elements, picked by positions that come from other arrays."""
+        source = (
+            self.term(shape, depth) if self.chance(0.3) else self.fitted(self.variable(), shape)
+        )
+        require(source.size > 0 and source.ndim > 0)
+        axis = self.random.randrange(source.ndim)
+        wanted = (shape[axis - source.ndim],)
+        if self.chance(0.4):
+            source, axis, wanted = apply("{}.reshape(-1)", source), 0, shape
+        numbers = apply("xp.broadcast_to({}, {})", self.term(wanted, 0), wanted)
+        positions = apply("{} * 37 % {} - 1", cast(numbers, numpy.dtype(int)), source.shape[axis])
+        if self.chance(0.3):
+            return apply("xp.take({}, {}, axis={})", source, positions, axis)
+        return apply("{}[{}{}]", source, ":, " * axis, positions)
 
     def stencil(self, shape, depth):
         """One value read through several views, or a view of a value that has no name."""

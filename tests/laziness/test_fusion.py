@@ -123,6 +123,51 @@ def test_is_one_loop_with_no_temporary_array(program):
     assert_same(results, program(numpy, *operands(numpy)), rtol=1e-13, signed_zero=False)
 
 
+def picked_elements(xp, a, positions):
+    return (a.reshape(-1)[positions] * 2 + 1).sum()
+
+
+def picked_rows(xp, a, positions):
+    return xp.abs(a[positions[:900] % ROWS] - a[0]).max(axis=1)
+
+
+def picked_by_two_indices(xp, a, positions):
+    return (a[positions % ROWS, positions % COLUMNS] > 3).sum()
+
+
+@pytest.mark.parametrize("program", [picked_elements, picked_rows, picked_by_two_indices])
+def test_a_gather_runs_in_the_loop_that_reads_it(program):
+    def arguments(xp):
+        return operands(xp)[0], xp.arange(20_000) * 7919 % (ROWS * COLUMNS)
+
+    result, profile, _ = measured(program, *arguments(plait))
+    [loop] = [kernel.name for kernel in profile.kernels if "gather" in kernel.name]
+    assert loop.endswith(("sum", "max"))
+    assert_same(result, program(numpy, *arguments(numpy)))
+
+
+@pytest.mark.parametrize("target", [slice(None), slice(1, None)])
+def test_a_gather_is_not_disturbed_by_a_write_to_its_source(target):
+    def program(xp):
+        a = xp.arange(100_000.0)
+        plait.eval(a)
+        positions = (xp.arange(100_000) * 7919 % 100_000)[target]
+        a[target] = a[positions] + 1
+        return a
+
+    assert_same(program(plait), program(numpy))
+
+
+def test_a_masked_write_runs_in_the_loop_that_makes_its_mask():
+    def program(xp, a, b, row, column):
+        a[a * b > row] = 0
+        return a + 1
+
+    result, profile, _ = measured(program, *operands(plait))
+    assert len(profile.kernels) == 1, str(profile)
+    assert_same(result, program(numpy, *operands(numpy)))
+
+
 def test_large_work_waits_until_it_is_read_and_small_work_does_not():
     size = plait._core.small_size
     small, large = ramp(plait, size) + 1, ramp(plait, size + 1) + 1

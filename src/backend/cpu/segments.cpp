@@ -212,7 +212,8 @@ TileProgram with_kernels(const TileProgram& program, const Segments& segments,
     }
     for (const Segment::Sink& sink : segment.sinks) {
       result.operands.push_back(sink.target);
-      result.operands.push_back({Location::Space::code, reinterpret_cast<intptr_t>(sink.kernel)});
+      result.operands.push_back(
+          {Location::Space::constant, reinterpret_cast<intptr_t>(sink.kernel)});
     }
     result.body.push_back(
         {*kernels++, segment.extent, first_operand, result.operands.size() - first_operand});

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstdlib>
 #include <cstring>
+#include <tuple>
 #include <utility>
 
 #include "backend/cpu/arithmetic.h"
@@ -156,6 +157,21 @@ void move_rows(Sheet sheet, int64_t step) {
 }
 
 template <class Action>
+void move_sheet(Sheet sheet, int64_t step) {
+  const bool has_whole_rows = sheet.columns.strides[position_role] == 0;
+  has_whole_rows ? move_rows<Action>(sheet, step) : move_elements<Action>(sheet, step);
+}
+
+template <class T>
+void gather_tile(const Tile* tiles, int64_t rows, int64_t columns) {
+  const auto& [result, positions, array] = std::tie(tiles[0], tiles[1], tiles[2]);
+  move_sheet<Fetch<T>>({{result.data, array.data, positions.data},
+                        {rows, {result.pitch, array.pitch, positions.pitch}},
+                        {columns, {result.stride, array.stride, positions.stride}}},
+                       tiles[3].stride);
+}
+
+template <class Action>
 void move(Elements listed, Elements array, Elements positions, int axis) {
   Layout first_along_axis = array.layout;
   const int64_t step = std::exchange(first_along_axis.strides[axis], 0);
@@ -164,10 +180,7 @@ void move(Elements listed, Elements array, Elements positions, int axis) {
                     {positions.base, positions.layout}}},
                   Action::writes_picked ? array.layout : listed.layout,
                   Action::writes_picked ? axis_bit(axis) : 0};
-  for_each_sheet(nest, [step](Sheet sheet) {
-    const bool has_whole_rows = sheet.columns.strides[position_role] == 0;
-    has_whole_rows ? move_rows<Action>(sheet, step) : move_elements<Action>(sheet, step);
-  });
+  for_each_sheet(nest, [step](Sheet sheet) { move_sheet<Action>(sheet, step); });
 }
 
 Nest nest_of(Elements result, Elements source) {
@@ -229,6 +242,12 @@ void gather(Elements result, Elements array, Elements positions, int axis) {
   with_size(result.dtype, [&]<class T>(std::type_identity<T>) {
     move<Fetch<T>>(result, array, positions, axis);
   });
+}
+
+Kernel gather_kernel(DType dtype) {
+  Kernel kernel = nullptr;
+  with_size(dtype, [&]<class T>(std::type_identity<T>) { kernel = gather_tile<T>; });
+  return kernel;
 }
 
 void scatter(Elements result, Elements array, Elements positions, Elements values, int axis) {

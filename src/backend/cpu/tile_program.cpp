@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "backend/cpu/selection.h"
+
 namespace plait::cpu {
 namespace {
 
@@ -125,6 +127,7 @@ class Assembler {
     Location& result = values_[index].location;
     switch (step.kind) {
       case Step::Kind::load: result = in_tile(step); return;
+      case Step::Kind::gather: return gather(index);
       case Step::Kind::position: {
         const Location numbers = in_tile(step);
         result = destination(index, variation_of(numbers));
@@ -199,12 +202,24 @@ class Assembler {
   }
 
   /// Moves a value to a register, with at least the variation that it has.
-  void gather(int index, Variation variation) {
+  void pack(int index, Variation variation) {
     Location& location = values_[index].location;
     const Location packed = new_register(loop_.steps[index].dtype, variation);
     emit(copy_kernel(loop_.steps[index].dtype), {packed, location});
     free_register(location);
     location = packed;
+  }
+
+  void gather(int index) {
+    const Step& step = loop_.steps[index];
+    const Location positions = values_[step.inputs[0]].location;
+    const Location source = in_tile(step);
+    Location& result = values_[index].location;
+    result = destination(index, variation_of(positions) | variation_of(source));
+    emit(gather_kernel(step.dtype), {result, positions, source});
+    program_.operands.push_back({Space::constant, 0, step.picked.stride});
+    ++last_emitted().operand_count;
+    free_dead_inputs(index);
   }
 
   void apply(int index) {
@@ -218,7 +233,7 @@ class Assembler {
       const Location& location = values_[input].location;
       const int64_t stride = lane_stride(location, variation);
       if (stride != 0 && stride != itemsize(loop_.steps[input].dtype)) {
-        gather(input, variation_of(location));
+        pack(input, variation_of(location));
       }
       operands.push_back(location);
     }
@@ -282,7 +297,7 @@ class Assembler {
     if (value.space != Space::memory || value.index != memory.index) {
       // The copy kernel's tiles must not overlap, and a load may be of this very memory.
       if (loop_.overwrites_input && value.space == Space::memory) {
-        gather(step.inputs[0], variation_of(value));
+        pack(step.inputs[0], variation_of(value));
       }
       const bool bypasses =
           tiling_.streams.is_written_past_cache(step.access) && value.stride == memory.stride;

@@ -18,7 +18,7 @@ struct Location {
     scratch,   ///< `index` is a byte offset.
     memory,    ///< `index` is an access.
     position,  ///< `index` is an access that has no buffer.
-    code,      ///< `index` is the address of a kernel.
+    constant,  ///< `index` is the tile's `data` itself.
   };
 
   Space space = Space::scratch;

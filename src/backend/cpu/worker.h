@@ -103,7 +103,7 @@ class Worker {
       data = scratch_ + location.index;
     } else if (location.space == Location::Space::position) {
       data = reinterpret_cast<std::byte*>(cursor_.offsets() + location.index);
-    } else if (location.space == Location::Space::code) {
+    } else if (location.space == Location::Space::constant) {
       data = std::bit_cast<std::byte*>(static_cast<intptr_t>(location.index));
     } else {
       const plan::Access& access = job_.loop.accesses[location.index];
