@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from types import GenericAlias
+from contextvars import ContextVar
 from typing import (
     Any,
     Final,
@@ -441,6 +442,18 @@ class ufunc:
     def nin(self) -> int: ...
     @property
     def nout(self) -> int: ...
+    @property
+    def nargs(self) -> int: ...
+    @property
+    def identity(self) -> Any: ...
+    @property
+    def signature(self) -> None: ...
+    @property
+    def types(self) -> list[str]: ...
+    @property
+    def ntypes(self) -> int: ...
+    @property
+    def resolve_dtypes(self) -> Callable[..., tuple[numpy.dtype[Any], ...]]: ...
     def at(self, a: ArrayLike, indices: Any, b: ArrayLike | None = None, /) -> None: ...
     def reduce(
         self,
@@ -452,7 +465,21 @@ class ufunc:
         initial: _Scalar | None = None,
         where: ArrayLike = True,
     ) -> ndarray: ...
-    def __getattr__(self, name: str, /) -> Any: ...  # The rest of NumPy's, which NumPy runs.
+    def accumulate(
+        self, array: ArrayLike, axis: int = 0, dtype: DTypeLike | None = None, out: _Out = None
+    ) -> ndarray: ...
+    def reduceat(
+        self,
+        array: ArrayLike,
+        indices: ArrayLike,
+        axis: int = 0,
+        dtype: DTypeLike | None = None,
+        out: _Out = None,
+    ) -> ndarray: ...
+    def outer(self, A: ArrayLike, B: ArrayLike, /, **kwargs: Any) -> Any: ...
+
+class _PairUfunc(ufunc):
+    def __call__(self, *operands: ArrayLike, **options: Any) -> tuple[ndarray, ndarray]: ...  # type: ignore[override]
 
 abs: Final[ufunc]
 absolute: Final[ufunc]
@@ -472,6 +499,7 @@ atan: Final[ufunc]
 atan2: Final[ufunc]
 atanh: Final[ufunc]
 bitwise_and: Final[ufunc]
+bitwise_count: Final[ufunc]
 bitwise_invert: Final[ufunc]
 bitwise_left_shift: Final[ufunc]
 bitwise_or: Final[ufunc]
@@ -486,6 +514,7 @@ cos: Final[ufunc]
 cosh: Final[ufunc]
 deg2rad: Final[ufunc]
 divide: Final[ufunc]
+divmod: Final[_PairUfunc]
 equal: Final[ufunc]
 exp: Final[ufunc]
 exp2: Final[ufunc]
@@ -497,6 +526,8 @@ floor_divide: Final[ufunc]
 fmax: Final[ufunc]
 fmin: Final[ufunc]
 fmod: Final[ufunc]
+frexp: Final[_PairUfunc]
+gcd: Final[ufunc]
 greater: Final[ufunc]
 greater_equal: Final[ufunc]
 heaviside: Final[ufunc]
@@ -505,6 +536,8 @@ invert: Final[ufunc]
 isfinite: Final[ufunc]
 isinf: Final[ufunc]
 isnan: Final[ufunc]
+lcm: Final[ufunc]
+ldexp: Final[ufunc]
 left_shift: Final[ufunc]
 less: Final[ufunc]
 less_equal: Final[ufunc]
@@ -520,6 +553,7 @@ logical_or: Final[ufunc]
 logical_xor: Final[ufunc]
 maximum: Final[ufunc]
 minimum: Final[ufunc]
+modf: Final[_PairUfunc]
 multiply: Final[ufunc]
 negative: Final[ufunc]
 nextafter: Final[ufunc]
@@ -536,6 +570,7 @@ sign: Final[ufunc]
 signbit: Final[ufunc]
 sin: Final[ufunc]
 sinh: Final[ufunc]
+spacing: Final[ufunc]
 sqrt: Final[ufunc]
 square: Final[ufunc]
 subtract: Final[ufunc]
@@ -1006,6 +1041,7 @@ def write_safetensors(
     path: str | bytes, items: list[tuple[str, ndarray, str | None]], metadata: dict[str, str], /
 ) -> None: ...
 def random_uniform(key: ArrayLike, counter: ArrayLike, /) -> ndarray: ...
+def _watch_errors(variable: ContextVar[int], /) -> None: ...
 def _erf(x: ArrayLike, out: _Out) -> ndarray: ...
 def _erfc(x: ArrayLike, out: _Out) -> ndarray: ...
 def _expit(x: ArrayLike, out: _Out) -> ndarray: ...

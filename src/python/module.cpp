@@ -5,6 +5,7 @@
 #include "python/error_state.h"
 #include "python/flat.h"
 #include "python/fourier.h"
+#include "python/libraries.h"
 #include "python/linalg.h"
 #include "python/rearranging.h"
 #include "python/signals.h"
@@ -25,6 +26,7 @@ NB_MODULE(_core, module) {
   define_compiler(module);
   define_conversions(module);
   define_creation(module);
+  define_devices(module);
   define_dlpack(module);
   define_error_state(module);
   define_exports();
@@ -35,6 +37,7 @@ NB_MODULE(_core, module) {
   define_internals(module);
   define_jitted(module);
   define_joining(module);
+  define_libraries(module);
   define_linalg(module);
   define_maths(module);
   define_rearranging(module);

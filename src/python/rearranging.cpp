@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "array/interpolation.h"
 #include "array/repeating.h"
 #include "array/strided.h"
 #include "python/definitions.h"
@@ -20,11 +19,6 @@ void define_rearranging(nb::module_& module) {
               [](const Array& array, nb::handle counts, std::optional<int64_t> axis) {
                 return repeat(array, to_array(counts, DType::int64), axis);
               });
-  define_function(module, "_interpolate(x, xp, fp)",
-                  "As `interp`, for real values that hold beyond the ends.",
-                  [](const Array& points, const Array& knots, const Array& values) {
-                    return interpolate(points, knots, values);
-                  });
   define_function(module, "_as_strided(x, shape, strides)",
                   "A view with the given strides, or None if they would split elements.",
                   [](nb::handle source, const Dims& shape, const Dims& strides) -> nb::object {

@@ -1,4 +1,4 @@
-/// Diagonals, views with any strides, repetition and interpolation.
+/// Diagonals, views with any strides, and repetition.
 #pragma once
 
 #include "python/boundary.h"

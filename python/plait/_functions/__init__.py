@@ -4,10 +4,10 @@ import typing as _typing
 
 from plait._functions.applying import *
 from plait._functions.basics import *
+from plait._functions.bits import *
 from plait._functions.borrowed import *
 from plait._functions.choosing import *
 from plait._functions.closeness import *
-from plait._functions.convolution import *
 from plait._functions.diagonals import *
 from plait._functions.differences import *
 from plait._functions.editing import *

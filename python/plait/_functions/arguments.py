@@ -47,6 +47,8 @@ def as_array(value: Any, dtype: DTypeLike | None = None) -> ndarray:
         is_plain = type(value) in (numpy.ndarray, numpy.memmap)
         if not is_plain or (dtype is None and value.dtype.char not in _fallback.TYPE_CODES):
             raise NotNative
+    elif hasattr(value, "__array_function__") and not isinstance(value, ndarray):
+        raise NotNative  # Another library's array, to which NumPy defers.
     array: object = _core.asarray(value, dtype)
     if not isinstance(array, ndarray):
         raise NotNative

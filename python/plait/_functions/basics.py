@@ -20,7 +20,6 @@ __all__ = [
     "atleast_3d",
     "broadcast_arrays",
     "can_cast",
-    "divmod",
     "fliplr",
     "flipud",
     "identity",
@@ -113,14 +112,6 @@ def shares_memory(a: ArrayLike, b: ArrayLike, /, max_work: int = -1) -> bool:
         return False
     exact: Any = numpy.shares_memory
     return bool(exact(_fallback.to_numpy(a), _fallback.to_numpy(b), max_work))
-
-
-def divmod(x1: ArrayLike, x2: ArrayLike, /, *out: Any, **options: Any) -> tuple[ndarray, ndarray]:
-    """`(x1 // x2, x1 % x2)`."""
-    if not out and not options:
-        return _core.floor_divide(x1, x2), _core.remainder(x1, x2)
-    quotient, remainder = _fallback.call("divmod", numpy.divmod, (x1, x2, *out), options)
-    return quotient, remainder
 
 
 def outer(a: ArrayLike, b: ArrayLike, out: ndarray | None = None) -> ndarray:

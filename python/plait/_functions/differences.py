@@ -126,7 +126,7 @@ def _slopes_along(array: ndarray, axis: int, given: ArrayLike, edge_order: int) 
             f"gradient: edge_order {edge_order} needs {edge_order + 1} samples,"
             f" but axis {axis} has {length}"
         )
-    slopes = _core.empty_like(array)
+    slopes = _core.empty_like(array, float if array.dtype.kind == "b" else None)
     spacing = _spacing(given, length)
     _write_slopes(slopes.swapaxes(0, axis), array.swapaxes(0, axis), spacing, edge_order)
     return slopes

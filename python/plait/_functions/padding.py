@@ -11,6 +11,7 @@ import numpy
 from plait import _core, _fallback
 from plait._functions.arguments import along, as_array, composition
 from plait._functions.editing import order_of
+from plait._functions.quantiles import median
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -61,12 +62,6 @@ def _statistic(measure: Callable[..., ndarray], lines: ndarray, width: int, leng
     return value.round() if lines.dtype.kind in "iu" else value
 
 
-def _median(lines: ndarray, axis: int) -> Any:
-    import plait
-
-    return plait.median(lines, axis)
-
-
 # For each mode: its function, the name of its option, and that option's default.
 _MODES: dict[str, tuple[Callable[[ndarray, int, Any], Any] | None, str | None, Any]] = {
     "constant": (_constant, "constant_values", 0),
@@ -75,7 +70,7 @@ _MODES: dict[str, tuple[Callable[[ndarray, int, Any], Any] | None, str | None, A
     "linear_ramp": (_ramp, "end_values", 0),
     "maximum": (functools.partial(_statistic, _core.max), "stat_length", None),
     "mean": (functools.partial(_statistic, _core.mean), "stat_length", None),
-    "median": (functools.partial(_statistic, _median), "stat_length", None),
+    "median": (functools.partial(_statistic, median), "stat_length", None),
     "minimum": (functools.partial(_statistic, _core.min), "stat_length", None),
     "reflect": (functools.partial(_mirror, 1), "reflect_type", "even"),
     "symmetric": (functools.partial(_mirror, 0), "reflect_type", "even"),

@@ -8,6 +8,7 @@ import numpy
 from numpy.lib.array_utils import normalize_axis_index
 
 from plait import _core
+from plait._core import ndarray
 from plait._functions.arguments import as_array, as_operand, as_target, composition
 from plait._functions.basics import isscalar, result_type
 from plait._functions.grids import indices as grid_indices
@@ -17,13 +18,11 @@ from plait._functions.rearranging import resize
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, DTypeLike
 
-    from plait._core import ndarray
-
 __all__ = ["copyto", "place", "put", "put_along_axis", "putmask"]
 
 
 def _check_cast(name: str, source: numpy.dtype[Any], target: DTypeLike, casting: Any) -> None:
-    if not numpy.can_cast(source, target, casting):
+    if source != target and not numpy.can_cast(source, target, casting):
         raise TypeError(f"{name}: cannot cast from {source} to {target} by the rule {casting!r}")
 
 
@@ -40,7 +39,7 @@ def copyto(
 ) -> None:
     """`dst[...] = src`, where `where` is true, if the casting rule allows it."""
     target, source = as_target("copyto", dst), as_operand(src)
-    is_weak = not hasattr(source, "dtype") or _core.is_weak(source)
+    is_weak = not isinstance(source, ndarray) or _core.is_weak(source)
     dtype = result_type(target, source) if is_weak else source.dtype
     _check_cast("copyto", dtype, target.dtype, casting)
     if where is not True:

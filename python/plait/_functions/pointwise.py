@@ -83,9 +83,10 @@ def isneginf(x: ArrayLike, out: ndarray | None = None) -> ndarray:
 
 
 @composition
-def iscomplex(x: ArrayLike) -> ndarray:
+def iscomplex(x: ArrayLike) -> Any:
     """Where the imaginary part is not zero."""
-    return as_array(x).imag != 0
+    array = as_array(x)
+    return array.imag != 0 if array.dtype.kind == "c" else deliver(_core.zeros(array.shape, bool))
 
 
 @composition

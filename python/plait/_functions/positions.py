@@ -6,6 +6,8 @@ import math
 import operator
 from typing import TYPE_CHECKING, Any
 
+import numpy
+
 from plait import _core
 from plait._functions.arguments import NotNative, as_array, composition, listed
 
@@ -25,7 +27,7 @@ def as_positions(name: str, value: ArrayLike) -> ndarray:
     positions = as_array(value)
     if positions.dtype.kind not in "biu":
         raise TypeError(f"{name}: the indices must be integers, not {positions.dtype}")
-    return as_array(positions, int)
+    return positions.astype(int, copy=False)
 
 
 def within(name: str, positions: ndarray, extent: int, mode: Any = "raise") -> ndarray:
@@ -43,7 +45,7 @@ def within(name: str, positions: ndarray, extent: int, mode: Any = "raise") -> n
         zeros = _core.broadcast_to(0, extent)
         return positions + zeros[_core.where(positions < 0, extent, positions)]
     # Read as unsigned, a negative position is a huge one.
-    if positions.size > 0 and (largest := int(positions.view("uint64").max())) >= extent:
+    if positions.size > 0 and (largest := int(positions.view(numpy.uint64).max())) >= extent:
         culprit = largest if largest <= _LARGEST_POSITION else largest - 2**64
         raise ValueError(f"{name}: index {culprit} is out of bounds for size {extent}")
     return positions

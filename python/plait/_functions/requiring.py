@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy
 
-from plait import _core
-from plait._functions.arguments import NotNative, as_array, composition
+from plait import _core, _fallback
+from plait._functions.arguments import as_array, composition
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -17,7 +17,14 @@ if TYPE_CHECKING:
 
     from plait._core import ndarray
 
-__all__ = ["asarray_chkfinite", "fromiter", "isfortran", "require"]
+__all__ = [
+    "asarray_chkfinite",
+    "common_type",
+    "fromiter",
+    "isfortran",
+    "min_scalar_type",
+    "require",
+]
 
 # The letter that stands for each spelling of a requirement.
 _REQUIREMENTS = {
@@ -52,23 +59,28 @@ def asarray_chkfinite(a: ArrayLike, dtype: DTypeLike | None = None, order: Any =
     return array
 
 
-@composition
-def fromiter(
-    iter: Iterable[Any], dtype: DTypeLike, count: int = -1, *, like: object = None
-) -> ndarray:
+def fromiter(iter: Iterable[Any], dtype: DTypeLike, count: int = -1, *, like: object = None) -> Any:
     """A vector of the first `count` items, or of all."""
-    if numpy.dtype(dtype).shape:
-        raise NotNative
-    as_array((), dtype)  # NumPy has to take over before any item is used up.
+    if not _core.is_transforming():  # Then the items are plain numbers, and need not be kept.
+        return _fallback.from_numpy(numpy.fromiter(iter, dtype, count))
     items = list(itertools.islice(iter, None if count < 0 else count))
     if len(items) < count:
         raise ValueError(f"fromiter: expected {count} items, but there were only {len(items)}")
-    array = _core.array(items, dtype)
-    if array.ndim > 1:
-        raise ValueError(f"fromiter: the items must be numbers, found shape {array.shape[1:]}")
-    return array
+    return _core.array(items, numpy.dtype(dtype).base)
 
 
 def isfortran(a: ndarray) -> bool:
     """Whether an array is contiguous in Fortran order, and not also in C order."""
     return a.flags.fnc
+
+
+def common_type(*arrays: ndarray) -> type:
+    """The narrowest floating or complex scalar type for all the arrays. Integers need float64."""
+    return numpy.common_type(*arrays)  # type: ignore[arg-type]
+
+
+def min_scalar_type(a: ArrayLike, /) -> numpy.dtype[Any]:
+    """The narrowest type that holds a number. An array with axes gives its own."""
+    if isinstance(a, _core.ndarray) and a.ndim > 0:
+        return a.dtype
+    return numpy.min_scalar_type(_fallback.to_numpy(a, "min_scalar_type", is_decision=True))
