@@ -1,7 +1,9 @@
 /// Applies an element-wise operation's type rule to its operands.
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <initializer_list>
 #include <optional>
 #include <span>
 
@@ -25,5 +27,9 @@ Signature resolve(const Op& op, std::span<const OperandType> operands,
 /// The element-wise operation with which a reduction folds two values. Null for `argmin` and
 /// `argmax`.
 const Op* folding_op(const Op& reduction);
+
+inline bool is_among(const Op& op, std::initializer_list<std::string_view> names) {
+  return std::ranges::find(names, op.name) != names.end();
+}
 
 }  // namespace plait

@@ -8,9 +8,11 @@
 #include "ops/elementwise/division.h"
 #include "ops/elementwise/exponential.h"
 #include "ops/elementwise/hyperbolic.h"
+#include "ops/elementwise/integers.h"
 #include "ops/elementwise/parts.h"
 #include "ops/elementwise/power.h"
 #include "ops/elementwise/random.h"
+#include "ops/elementwise/representation.h"
 #include "ops/elementwise/rounding.h"
 #include "ops/elementwise/selection.h"
 #include "ops/elementwise/special.h"
@@ -19,8 +21,8 @@
 namespace plait::ops {
 
 using Families = List<ArithmeticOps, BitwiseOps, CalculusOps, ComparisonOps, DivisionOps,
-                      ExponentialOps, HyperbolicOps, PartOps, PowerOps, RandomOps, RoundingOps,
-                      SelectionOps, SpecialOps, TrigonometricOps>;
+                      ExponentialOps, HyperbolicOps, IntegerOps, PartOps, PowerOps, RandomOps,
+                      RepresentationOps, RoundingOps, SelectionOps, SpecialOps, TrigonometricOps>;
 
 /// Calls `function(Definition())` for each element-wise operation.
 template <class Function>

@@ -68,6 +68,10 @@ struct Expm1 : Elementwise<1> {
 
   template <OneComplex Z>
   static Z apply(Z z) {
+    // The formula below would turn these infinities, zeros and minus ones into NaN.
+    if (z.imag() == 0) return {std::expm1(z.real()) + 0, z.imag()};
+    if (z.real() == -INFINITY && !std::isfinite(z.imag())) return Z(-1);
+    if (std::isinf(z.real())) return std::exp(z) - Z(1);
     const auto half_sine = std::sin(z.imag() / 2);
     return {std::expm1(z.real()) * std::cos(z.imag()) - 2 * half_sine * half_sine,
             std::exp(z.real()) * std::sin(z.imag())};

@@ -57,6 +57,9 @@ struct Tanh : Elementwise<1> {
 
   template <OneComplex Z>
   static Z apply(Z z) {
+    using T = typename Z::value_type;
+    // The Array API fixes the sign of this zero, which in C follows that of sin(2 * z.imag()).
+    if (std::isinf(z.real())) return {std::copysign(T{1}, z.real()), std::copysign(T{0}, z.imag())};
     return std::tanh(z);
   }
 

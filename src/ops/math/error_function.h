@@ -18,7 +18,7 @@ template <Floats V>
 [[gnu::always_inline]] inline V erf(V x) {
   using T = Element<V>;
   constexpr T rounds_to_one = by_precision<T>(4, 6);
-  const V size = at_most(abs(x), splat<V>(rounds_to_one));
+  const V size = lesser_of(splat<V>(rounds_to_one), abs(x));
   const auto [exponent, rest] = split_octaves(polynomial(size - 1, erfc_series<T>));
   const V near_one = multiply_add(-exp_near_zero(rest), power_of_two(exponent), 1);
   return copysign(size < 1 ? erf_near_zero(size) : near_one, x);
@@ -37,7 +37,7 @@ template <Floats V>
 [[gnu::always_inline]] inline V erfc(V x) {
   using T = Element<V>;
   constexpr T rounds_to_zero = by_precision<T>(10.1, 27.3);
-  const V size = at_most(abs(x), splat<V>(rounds_to_zero));
+  const V size = lesser_of(splat<V>(rounds_to_zero), abs(x));
   const V excess = polynomial((size - 3) / (size + 3), erfcx_series<T>);
   const auto [exponent, rest] = split_octaves(-(size * size));
   const V decay = exp_near_zero(rest - lost_by_squaring(size));

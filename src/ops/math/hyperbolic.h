@@ -14,7 +14,7 @@ inline namespace PLAIT_ISA {
 /// `exp(|x|) / 2`, which is still finite a little beyond where `exp` is.
 template <Floats V>
 [[gnu::always_inline]] inline V half_exp_of_size(V x) {
-  const auto [exponent, rest] = split_octaves(at_most(abs(x), splat<V>(exp_limit<Element<V>>)));
+  const auto [exponent, rest] = split_octaves(lesser_of(splat<V>(exp_limit<Element<V>>), abs(x)));
   return scale(exp_near_zero(rest), exponent - 1);
 }
 
@@ -35,7 +35,7 @@ template <Floats V>
 [[gnu::always_inline]] inline V tanh(V x) {
   using T = Element<V>;
   constexpr T rounds_to_one = 20;
-  const V size = at_most(abs(x), splat<V>(rounds_to_one));
+  const V size = lesser_of(splat<V>(rounds_to_one), abs(x));
   // One part of log(2) is enough: its error grows with the exponent, but matters ever less.
   const V exponent = round_product(size, 2 * std::numbers::log2e_v<T>);
   const V rest = multiply_add(exponent, -std::numbers::ln2_v<T>, size + size);

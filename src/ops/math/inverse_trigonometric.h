@@ -23,7 +23,7 @@ template <Floats V>
   using T = Element<V>;
   const V size = abs(x);
   const Mask<V> large = size > T{0.5};
-  const V square = at_most(x * x, multiply_add(size, T{-0.5}, T{0.5}));
+  const V square = lesser_of(multiply_add(size, T{-0.5}, T{0.5}), x * x);
   const V offset = large ? splat<V>(std::numbers::pi_v<T> / 2) : V{};
   const V leading = large ? -sqrt(multiply_add(size, -2, 2)) : size;
   return copysign(add_asin_series(offset, leading, square), x);
@@ -35,7 +35,7 @@ template <Floats V>
   constexpr T pi = std::numbers::pi_v<T>;
   const V size = abs(x);
   const Mask<V> large = size > T{0.5};
-  const V square = at_most(x * x, multiply_add(size, T{-0.5}, T{0.5}));
+  const V square = lesser_of(multiply_add(size, T{-0.5}, T{0.5}), x * x);
   const V offset = large ? (x < 0 ? splat<V>(pi) : V{}) : splat<V>(pi / 2);
   const V leading = large ? copysign(sqrt(multiply_add(size, -2, 2)), x) : -x;
   return add_asin_series(offset, leading, square);
@@ -47,8 +47,8 @@ template <Floats V>
   using T = Element<V>;
   constexpr T pi = std::numbers::pi_v<T>;
   // Between them these two keep a NaN from either side. The floor gives the origin the angle zero.
-  const V low = at_most(y, x);
-  const V high = at_least(at_least(x, y), splat<V>(Precision<T>::smallest_subnormal));
+  const V low = lesser_of(x, y);
+  const V high = greater_of(splat<V>(Precision<T>::smallest_subnormal), greater_of(y, x));
   // Near the diagonal, measure from it. The difference is exact there.
   const Mask<V> diagonal = low + low > high;
   const V slope = (diagonal ? low - high : low) / (diagonal ? low + high : high);

@@ -8,7 +8,7 @@
 #include <type_traits>
 
 #include "ops/math/precision.h"
-#include "ops/simd/lanes.h"
+#include "ops/simd/values.h"
 
 namespace plait::simd {
 inline namespace PLAIT_ISA {
@@ -79,48 +79,10 @@ template <Floats V, size_t count>
   return fma(x * square, polynomial(square, coefficients), x);
 }
 
-// The AVX-512 calls name a mask of all lanes, because GCC 12 warns about the unmasked forms.
-
-/// The lesser of the two, or `x` if either is NaN.
-template <Floats V>
-[[gnu::always_inline]] inline V at_most(V x, V limit) {
-#if defined(__AVX512F__)
-  if constexpr (is_vector_of<V, float, 64>) return _mm512_maskz_min_ps(0xffff, limit, x);
-  if constexpr (is_vector_of<V, double, 64>) return _mm512_maskz_min_pd(0xff, limit, x);
-#endif
-#if defined(__AVX2__)
-  if constexpr (is_vector_of<V, float, 32>) return _mm256_min_ps(limit, x);
-  if constexpr (is_vector_of<V, double, 32>) return _mm256_min_pd(limit, x);
-#endif
-#if defined(__x86_64__)
-  if constexpr (is_vector_of<V, float, 16>) return _mm_min_ps(limit, x);
-  if constexpr (is_vector_of<V, double, 16>) return _mm_min_pd(limit, x);
-#endif
-  return limit < x ? limit : x;
-}
-
-/// The greater of the two, or `x` if either is NaN.
-template <Floats V>
-[[gnu::always_inline]] inline V at_least(V x, V limit) {
-#if defined(__AVX512F__)
-  if constexpr (is_vector_of<V, float, 64>) return _mm512_maskz_max_ps(0xffff, limit, x);
-  if constexpr (is_vector_of<V, double, 64>) return _mm512_maskz_max_pd(0xff, limit, x);
-#endif
-#if defined(__AVX2__)
-  if constexpr (is_vector_of<V, float, 32>) return _mm256_max_ps(limit, x);
-  if constexpr (is_vector_of<V, double, 32>) return _mm256_max_pd(limit, x);
-#endif
-#if defined(__x86_64__)
-  if constexpr (is_vector_of<V, float, 16>) return _mm_max_ps(limit, x);
-  if constexpr (is_vector_of<V, double, 16>) return _mm_max_pd(limit, x);
-#endif
-  return limit > x ? limit : x;
-}
-
 /// Confines `x` to `[low, high]`, and keeps NaN.
 template <Floats V>
 [[gnu::always_inline]] inline V confine(V x, Element<V> low, Element<V> high) {
-  return at_least(at_most(x, splat<V>(high)), splat<V>(low));
+  return greater_of(splat<V>(low), lesser_of(splat<V>(high), x));
 }
 
 /// The integer nearest to `x * factor`, which must be far below `rounder`.
@@ -136,6 +98,8 @@ template <Floats V>
   using P = Precision<Element<V>>;
   return std::bit_cast<V>(bits_of(n + (P::rounder + P::exponent_bias)) << P::fraction_bits);
 }
+
+// The AVX-512 calls name a mask of all lanes, because GCC 12 warns about the unmasked forms.
 
 /// `x * 2^n`, rounded once, for `x` near 1 and an integer `n` within twice the range of exponents.
 template <Floats V>

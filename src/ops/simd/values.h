@@ -115,7 +115,7 @@ V select(TruthOf<V> condition, V yes, V no) {
 
 /// `a` if it is greater, and otherwise `b`, even if one is NaN.
 template <Values V>
-V greater_of(V a, V b) {
+[[gnu::always_inline]] inline V greater_of(V a, V b) {
 #if defined(__AVX512F__)
   if constexpr (std::is_same_v<V, Lanes<float>>) return _mm512_maskz_max_ps(0xffff, a, b);
   if constexpr (std::is_same_v<V, Lanes<double>>) return _mm512_maskz_max_pd(0xff, a, b);
@@ -131,7 +131,7 @@ V greater_of(V a, V b) {
 
 /// `a` if it is less, and otherwise `b`, even if one is NaN.
 template <Values V>
-V lesser_of(V a, V b) {
+[[gnu::always_inline]] inline V lesser_of(V a, V b) {
 #if defined(__AVX512F__)
   if constexpr (std::is_same_v<V, Lanes<float>>) return _mm512_maskz_min_ps(0xffff, a, b);
   if constexpr (std::is_same_v<V, Lanes<double>>) return _mm512_maskz_min_pd(0xff, a, b);
