@@ -1,8 +1,8 @@
 """Types of the extension module."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from types import GenericAlias
 from contextvars import ContextVar
+from types import GenericAlias
 from typing import (
     Any,
     Final,
@@ -152,6 +152,7 @@ class ndarray:
     def fill(self, value: ArrayLike, /) -> None: ...
     def item(self, *index: _Axes) -> Any: ...
     def to_device(self, device: _Device, /, *, stream: None = None) -> Self: ...
+    def to_numpy(self) -> NDArray[Any]: ...
     def tolist(self) -> Any: ...
     def tobytes(self, order: _Order = "C") -> bytes: ...
     def setflags(
@@ -746,12 +747,12 @@ def where(condition: ArrayLike, /) -> tuple[ndarray, ...]: ...
 def where(condition: ArrayLike, x: ArrayLike, y: ArrayLike, /) -> ndarray: ...
 def clip(
     a: ArrayLike,
-    a_min: ArrayLike | None = ...,
-    a_max: ArrayLike | None = ...,
-    out: _Out = None,
-    *,
     min: ArrayLike | None = ...,
     max: ArrayLike | None = ...,
+    out: _Out = None,
+    *,
+    a_min: ArrayLike | None = ...,
+    a_max: ArrayLike | None = ...,
 ) -> ndarray: ...
 def round(a: ArrayLike, decimals: SupportsIndex = 0, out: _Out = None) -> ndarray: ...
 def sum(

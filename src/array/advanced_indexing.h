@@ -6,6 +6,7 @@
 
 #include "array/number.h"
 #include "array/picks.h"
+#include "ops/op.h"
 
 namespace plait {
 
@@ -17,5 +18,9 @@ void assign_index(const Array& array, std::span<const Selector> selectors, Opera
 
 /// `add.at(array, selectors, source)`: every value is cast to the array's type, and added.
 void add_at(const Array& array, std::span<const Selector> selectors, Operand source);
+
+/// As `add_at`, by any operation that is called as "scatter_add" is.
+void scatter_at(const Op& operation, const Array& array, std::span<const Selector> selectors,
+                Operand source);
 
 }  // namespace plait

@@ -1,11 +1,16 @@
 #include "array/reduction.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 
+#include "array/combiner.h"
 #include "array/creation.h"
 #include "array/elementwise.h"
 #include "array/evaluate.h"
 #include "array/fold.h"
+#include "array/formulas.h"
+#include "array/joining.h"
 #include "array/views.h"
 #include "array/write.h"
 #include "base/error.h"
@@ -37,6 +42,10 @@ class Call {
     if (options.axes) axes_ = checked_axes(*options.axes);
     if (options.where != nullptr) check_mask(*options.where);
     if (options.out != nullptr) check_out(*options.out);
+    if (options.mean != nullptr && !broadcasts_to(options.mean->shape(), array.shape())) {
+      throw ValueError(name, ": 'mean' of shape ", options.mean->shape(),
+                       " does not broadcast to shape ", array.shape());
+    }
   }
 
   const Array& array() const { return array_; }
@@ -51,23 +60,42 @@ class Call {
   Array reduce(const Op& reduction, const Array& values, DType dtype,
                std::optional<Number> identity) const {
     const std::optional<Number>& initial = options_.initial;
-    const std::optional<Number>& start = initial ? initial : identity;
-    if (element_count(values.shape(), axes_) == 0) {
-      if (start) return full(folded_layout(values, axes_, dtype).shape, *start, dtype);
-      throw ValueError(name_, ": zero-size array of shape ", values.shape(),
-                       " given to a reduction operation which has no identity");
-    }
-    Array input = as(values, dtype);
-    if (options_.where != nullptr) {
-      if (!start) throw ValueError(name_, " has no identity, so 'where' needs 'initial'");
-      const Array neutral = (identity ? *identity : *start).to_array(dtype);
-      input = apply<"where">({*options_.where, input, neutral});
-    }
+    if (element_count(values.shape(), axes_) == 0) return at_start(values, dtype, identity);
+    const Array input = masked(as(values, dtype), identity);
     Array result = fold(reduction, as(input, accumulator_type(reduction, dtype)), axes_);
     if (initial) {
       result = plait::apply(*folding_op(reduction), {result, initial->to_array(dtype)});
     }
     return reduction.types == TypeRule::index ? result : as(result, dtype);
+  }
+
+  /// As `reduce`, for a reorderable operation that has no reduction of its own.
+  Array reduce_pairwise(const Combiner& combiner) const {
+    const auto& [combine, dtype, identity] = combiner;
+    if (element_count(array_.shape(), axes_) == 0) return at_start(array_, dtype, identity);
+    Array result = combiner.fold_pairwise(masked(as(array_, dtype), identity), axes_);
+    const std::optional<Number>& start = options_.initial ? options_.initial : identity;
+    return start ? plait::apply(combine, {start->to_array(dtype), result}) : result;
+  }
+
+  /// Folds from the first element to the last, along one axis or none.
+  Array reduce_in_order(const Combiner& combiner) const {
+    if (std::popcount(axes_) > 1) {
+      throw ValueError("reduction operation '", name_,
+                       "' is not reorderable, so at most one axis may be specified");
+    }
+    Array terms = as(array_, combiner.dtype);
+    if (options_.where != nullptr || element_count(terms.shape(), axes_) == 0 ||
+        (axes_ == 0 && options_.initial)) {
+      return step_through(combiner, terms);
+    }
+    if (axes_ == 0) return copy(terms);
+    const int axis = std::countr_zero(axes_);
+    if (options_.initial) {
+      terms = concatenate(std::array{at_start(terms, combiner.dtype, {}), terms}, axis);
+    }
+    const int64_t length = terms.shape()[axis];
+    return copy(slice(combiner.scan(terms, axis), axis, length - 1, length));
   }
 
   Array sum(const Array& values, DType dtype) const {
@@ -99,6 +127,44 @@ class Call {
   }
 
  private:
+  /// The result before any element is folded in.
+  Array at_start(const Array& values, DType dtype, const std::optional<Number>& identity) const {
+    const std::optional<Number>& start = options_.initial ? options_.initial : identity;
+    if (start) return full(folded_layout(values, axes_, dtype).shape, *start, dtype);
+    if (options_.where != nullptr) refuse_mask();
+    throw ValueError(name_, ": zero-size array of shape ", values.shape(),
+                     " given to a reduction operation which has no identity");
+  }
+
+  /// `values`, with a neutral one in place of each that `where` leaves out.
+  Array masked(Array values, const std::optional<Number>& identity) const {
+    if (options_.where == nullptr) return values;
+    const std::optional<Number>& neutral = identity ? identity : options_.initial;
+    if (!neutral) refuse_mask();
+    return apply<"where">({*options_.where, values, neutral->to_array(values.dtype())});
+  }
+
+  [[noreturn]] void refuse_mask() const {
+    throw ValueError(name_, " has no identity, so 'where' needs 'initial'");
+  }
+
+  /// One element-wise step for each position along the axis.
+  Array step_through(const Combiner& combiner, const Array& terms) const {
+    Array result = at_start(terms, combiner.dtype, {});
+    const Array mask = broadcast_to(
+        options_.where != nullptr ? *options_.where : Number(true).to_array(DType::boolean),
+        terms.shape());
+    const int64_t count = element_count(terms.shape(), axes_);
+    for (int64_t i = 0; i < count; ++i) {
+      const auto part = [&](const Array& whole) {
+        return axes_ == 0 ? whole : slice(whole, std::countr_zero(axes_), i, i + 1);
+      };
+      const Array next = plait::apply(combiner.op, {result, part(terms)});
+      result = apply<"where">({part(mask), next, result});
+    }
+    return result;
+  }
+
   AxisMask checked_axes(const Dims& axes) const {
     // NumPy lets a 0-d array be reduced along its first or last axis.
     if (array_.ndim() == 0 && (axes == Dims{0} || axes == Dims{-1})) return 0;
@@ -180,12 +246,24 @@ DType averaging_type(const Array& array, const ReduceOptions& options) {
 Array variance(const Call& call, const ReduceOptions& options) {
   const DType dtype = averaging_type(call.array(), options);
   const DType wide = dtype == DType::float16 ? DType::float32 : dtype;
-  const Array deviation = apply<"subtract">({call.array(), call.average(call.array(), wide)});
+  const Array centre = options.mean != nullptr
+                           ? as(*options.mean, promote(options.mean->dtype(), wide))
+                           : call.average(call.array(), wide);
+  const Array deviation = apply<"subtract">({call.array(), centre});
   Array squares = apply<"square">({apply<"real">({deviation})});
   if (is_complex(deviation.dtype())) {
     squares = apply<"add">({squares, apply<"square">({apply<"imag">({deviation})})});
   }
-  return call.average(squares, options.dtype.value_or(real_dtype(dtype)), options.ddof);
+  const DType natural = options.mean != nullptr ? promote(dtype, options.mean->dtype()) : dtype;
+  return call.average(squares, options.dtype.value_or(real_dtype(natural)), options.ddof);
+}
+
+/// The reduction that repeats an operation, if there is one.
+const Op* reduction_by(const Op& combine) {
+  if (combine.name == "add") return &op<"sum">();
+  if (combine.name == "multiply") return &op<"prod">();
+  if (is_among(combine, {"maximum", "logical_or"})) return &op<"max">();
+  return is_among(combine, {"minimum", "logical_and"}) ? &op<"min">() : nullptr;
 }
 
 }  // namespace
@@ -204,6 +282,16 @@ Array min(const Array& array, const ReduceOptions& options) {
 
 Array max(const Array& array, const ReduceOptions& options) {
   return extreme(op<"max">(), array, options);
+}
+
+Array reduce(const Op& combine, const Array& array, const ReduceOptions& options) {
+  const Combiner combiner = Combiner::of(combine, array.dtype(), options.dtype, options.out);
+  const Call call(combine.name, array, options);
+  if (const Op* const reduction = reduction_by(combiner.op)) {
+    return call.finish(call.reduce(*reduction, call.array(), combiner.dtype, combiner.identity));
+  }
+  return call.finish(is_reorderable(combine) ? call.reduce_pairwise(combiner)
+                                             : call.reduce_in_order(combiner));
 }
 
 Array argmin(const Array& array, const ReduceOptions& options) {

@@ -5,6 +5,7 @@
 
 #include "array/array.h"
 #include "array/number.h"
+#include "ops/op.h"
 
 namespace plait {
 
@@ -17,6 +18,7 @@ struct ReduceOptions {
   std::optional<Number> initial = {};
   const Array* where = nullptr;
   double ddof = 0;
+  const Array* mean = nullptr;  ///< Of the array, if known. It broadcasts against the array.
 };
 
 // Each returns `*options.out` if there is one. A 0-d result is otherwise a scalar.
@@ -29,6 +31,9 @@ Array all(const Array& array, const ReduceOptions& options = {});
 Array mean(const Array& array, const ReduceOptions& options = {});
 Array var(const Array& array, const ReduceOptions& options = {});
 Array standard_deviation(const Array& array, const ReduceOptions& options = {});
+
+/// A ufunc's `reduce`, for any binary operation.
+Array reduce(const Op& combine, const Array& array, const ReduceOptions& options);
 
 /// The position of the first extreme along one axis, or in the flattened array.
 Array argmin(const Array& array, const ReduceOptions& options = {});

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "array/booking.h"
 #include "array/deferral.h"
 #include "array/elementwise.h"
 #include "array/evaluate.h"
@@ -9,6 +10,7 @@
 #include "array/primitive.h"
 #include "array/profile.h"
 #include "array/readers.h"
+#include "array/reduction.h"
 #include "backend/cpu/opaque.h"
 #include "backend/cpu/selection.h"
 #include "base/error.h"
@@ -16,15 +18,6 @@
 
 namespace plait {
 namespace {
-
-Array update(const Op& operation, const Array& array, const Array& positions, const Array& values,
-             int axis) {
-  // Keeping the layout of a packed array lets the result take over its memory.
-  const std::array<const Layout*, 1> like{&array.layout()};
-  Layout layout = packed_layout(array.shape(), itemsize(array.dtype()), agreed_order(like));
-  return primitive(operation, {array, positions, values}, array.dtype(), std::move(layout),
-                   axis_bit(axis));
-}
 
 Array spread(int64_t number, const Dims& shape) {
   return Number(number).to_array(DType::int64).view({shape, Dims(shape.size())});
@@ -39,6 +32,7 @@ bool clear_the_way(const Array& target) {
     wait_until([&] { return !storage.is_being_written(); });
     return false;
   }
+  if (wait_for_users(*storage.node())) return false;
   const Readers readers =
       find_readers(storage, {storage.node()->data(), target.layout(), itemsize(target.dtype())});
   if (readers.empty()) return true;
@@ -74,12 +68,21 @@ Array gather(const Array& array, const Array& positions, int axis) {
   return result;
 }
 
+Array scatter_by(const Op& operation, const Array& array, const Array& positions,
+                 const Array& values, int axis) {
+  // Keeping the layout of a packed array lets the result take over its memory.
+  const std::array<const Layout*, 1> like{&array.layout()};
+  Layout layout = packed_layout(array.shape(), itemsize(array.dtype()), agreed_order(like));
+  return primitive(operation, {array, positions, values}, array.dtype(), std::move(layout),
+                   axis_bit(axis));
+}
+
 Array scatter(const Array& array, const Array& positions, const Array& values, int axis) {
-  return update(op<"scatter">(), array, positions, values, axis);
+  return scatter_by(op<"scatter">(), array, positions, values, axis);
 }
 
 Array scatter_add(const Array& array, const Array& positions, const Array& values, int axis) {
-  return update(op<"scatter_add">(), array, positions, values, axis);
+  return scatter_by(op<"scatter_add">(), array, positions, values, axis);
 }
 
 void scatter_in_place(const Op& operation, const Array& target, const Array& positions,
@@ -110,6 +113,13 @@ void scatter_in_place(const Op& operation, const Array& target, const Array& pos
                    .start = start});
 }
 
+Bounds bounds_of(const Array& integers) {
+  const std::array ends{min(integers), max(integers)};
+  evaluate(ends);
+  const auto read = [](const Array& end) { return *reinterpret_cast<const int64_t*>(end.data()); };
+  return {read(ends[0]), read(ends[1])};
+}
+
 Array check_positions(const Array& indices, int64_t extent, int axis) {
   constexpr DType dtype = DType::int64;
   if (is_inexact(indices.dtype())) {
@@ -122,6 +132,12 @@ Array check_positions(const Array& indices, int64_t extent, int axis) {
     Array result = Array::allocated(std::move(layout), dtype);
     cpu::check_positions(elements_of(result), elements_of(indices), extent, axis);
     return result;
+  }
+  if (indices.size() > small_size && is_at_hand(indices) && !indices.storage().is_shared()) {
+    // Most indices are positions already, and then their copy shares their memory.
+    Array positions = copy(indices, Order::c);
+    const Bounds bounds = bounds_of(positions);
+    if (bounds.least >= 0 && bounds.greatest < extent) return positions;
   }
   const std::array inputs{indices, spread(extent, shape), spread(axis, shape)};
   return primitive(op<"check_positions">(), inputs, dtype, std::move(layout));

@@ -19,10 +19,21 @@ Array scatter(const Array& array, const Array& positions, const Array& values, i
 /// As `scatter`, but every value is added to what is there.
 Array scatter_add(const Array& array, const Array& positions, const Array& values, int axis);
 
-/// Applies "scatter" or "scatter_add" to the target's own elements, now, at a cost that does not
+/// As `scatter`, by any operation that takes the same operands.
+Array scatter_by(const Op& operation, const Array& array, const Array& positions,
+                 const Array& values, int axis);
+
+/// Applies such an operation to the target's own elements, now, at a cost that does not
 /// grow with the target. No operand may be traced, and the others must not overlap the target.
 void scatter_in_place(const Op& operation, const Array& target, const Array& positions,
                       const Array& values, int axis);
+
+struct Bounds {
+  int64_t least, greatest;
+};
+
+/// Of an int64 array that is neither empty nor traced.
+Bounds bounds_of(const Array& integers);
 
 /// Positions from integer `indices`, of which negative ones count from `extent`. Raises IndexError,
 /// naming `axis`, if one is out of range: at once, and again whenever a transform replays the call.

@@ -3,6 +3,7 @@
 #include "array/views.h"
 #include "python/bindings.h"
 #include "python/definitions.h"
+#include "python/error_state.h"
 #include "python/foreign.h"
 
 namespace plait::python {
@@ -24,6 +25,7 @@ bool has_form(const Array& array, std::optional<DType> dtype, Order order) {
 
 Array convert(const Array& array, DType dtype, Order order, Casting casting = Casting::unsafe) {
   if (casting == Casting::unsafe) warn_if_lossy(array.dtype(), dtype);
+  if (can_cast(array.dtype(), dtype, casting)) watch_cast(array, dtype);
   return astype(array, dtype, order, casting);
 }
 

@@ -9,6 +9,7 @@
 #include "array/strided.h"
 #include "python/bindings.h"
 #include "python/definitions.h"
+#include "python/error_state.h"
 #include "python/selection.h"
 
 namespace plait::python {
@@ -67,7 +68,7 @@ void define_clip(nb::module_& module) {
                 "order='K', dtype=None)",
                 doc, body);
   define_function(module,
-                  "clip(a, a_min=None, a_max=None, out=None, *, min=None, max=None, where=True, "
+                  "clip(a, min=None, max=None, out=None, *, a_min=None, a_max=None, where=True, "
                   "casting='same_kind', order='K', dtype=None)",
                   doc,
                   [](const Array& array, nb::handle low, nb::handle high, const Output& out,
@@ -79,23 +80,24 @@ void define_clip(nb::module_& module) {
 }
 
 void define_products(nb::module_& module) {
-  define_function(module,
-                  "matmul(x1, x2, /, out=None, *, casting='same_kind', order='K', dtype=None, "
-                  "axes=None)",
-                  "The matrix product, over the last two axes.",
-                  [](const Array& a, const Array& b, const Output& out, Casting casting,
-                     Order order, nb::handle dtype, nb::handle axes) {
-                    if (casting != Casting::same_kind || order != Order::keep || !dtype.is_none() ||
-                        !axes.is_none()) {
-                      throw NotNative("matmul() with options");
-                    }
-                    return out.result_of([&] { return matmul(a, b, out.get()); });
-                  });
+  define_function(
+      module,
+      "matmul(x1, x2, /, out=None, *, casting='same_kind', order='K', dtype=None, "
+      "axes=None)",
+      "The matrix product, over the last two axes.",
+      [](const Array& a, const Array& b, const Output& out, Casting casting, Order order,
+         nb::handle dtype, nb::handle axes) {
+        if (casting != Casting::same_kind || order != Order::keep || !dtype.is_none() ||
+            !axes.is_none()) {
+          throw NotNative("matmul() with options");
+        }
+        return out.result_of([&] { return watched_product("matmul", matmul, a, b, out.get()); });
+      });
   define_both(
       module, "dot(a, b, out=None)",
       "The sum of products along the last axis of one array and the second last of another.",
       [](const Array& a, const Array& b, const Output& out) {
-        return out.result_of([&] { return dot(a, b, out.get()); });
+        return out.result_of([&] { return watched_product("dot", dot, a, b, out.get()); });
       });
   define_both(module, "trace(a, offset=0, axis1=0, axis2=1, dtype=None, out=None)",
               "The sum along a diagonal of two axes.",

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "python/dtypes.h"
+#include "python/error_state.h"
 #include "python/foreign.h"
 #include "python/nested_lists.h"
 
@@ -123,6 +124,7 @@ OperandArgument::OperandArgument(nb::handle object, DType target)
                : is_python_number(object) ? Operand(number_.emplace(to_number(object)))
                                           : Operand(converted_.emplace(to_array(object, target)))) {
   if (operand_.is_array()) warn_if_lossy(operand_.array().dtype(), target);
+  if (operand_.is_array() || is_inexact(target)) watch_cast(operand_, target);
 }
 
 void Output::take(nb::handle object) {

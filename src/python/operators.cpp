@@ -8,10 +8,12 @@
 #include "array/matmul.h"
 #include "array/reduction.h"
 #include "python/bindings.h"
+#include "python/error_state.h"
 #include "python/fallback.h"
 #include "python/numpy_api.h"
 #include "python/operands.h"
 #include "python/scalar_shortcuts.h"
+#include "python/shutdown.h"
 
 namespace plait::python {
 namespace {
@@ -55,13 +57,21 @@ nb::object weak_if(bool operands_are_weak, nb::object result) {
   return result;
 }
 
+/// Another library's array may know NumPy's arrays, and not plait's.
+nb::object leave_to_other(const Op& op, PyObject* left, PyObject* right) {
+  PyObject* other = is_array(left) ? right : left;
+  if (!overrides_numpy(other) || !nb::hasattr(other, "shape")) return not_implemented();
+  return call_python(import_from("plait._dispatch", "foreign_operator"),
+                     nb::str(op.name.data(), op.name.size()), left, right);
+}
+
 nb::object combine(const Op& op, PyObject* left, PyObject* right) {
-  if (!is_operand(left) || !is_operand(right)) return not_implemented();
+  if (!is_operand(left) || !is_operand(right)) return leave_to_other(op, left, right);
   const OperandArgument first(left);
   const OperandArgument second(right);
   const std::array<Operand, 2> operands{first, second};
   return weak_if(is_weak(left) && is_weak(right),
-                 new_array([&] { return apply(op, operands, {}); }));
+                 new_array([&] { return watched_apply(op, operands, {}, Spelling::symbol); }));
 }
 
 PyObject* apply_binary(const Op& op, PyObject* left, PyObject* right) {
@@ -72,7 +82,7 @@ PyObject* apply_in_place(const Op& op, PyObject* self, PyObject* other) {
   return run_operator(op.name, {self, other, self}, [&] {
     const OperandArgument second(other);
     const std::array<Operand, 2> operands{array_of(self), second};
-    apply(op, operands, {.out = &array_of(self)});
+    watched_apply(op, operands, {.out = &array_of(self)}, Spelling::symbol);
     return nb::borrow(self);
   });
 }
@@ -81,7 +91,8 @@ PyObject* apply_in_place(const Op& op, PyObject* self, PyObject* other) {
 template <OpName name, class OnScalars = void>
 PyObject* binary(PyObject* left, PyObject* right) {
   if constexpr (!std::is_void_v<OnScalars>) {
-    PyObject* result = guarded([&] { return shortcut<OnScalars>(left, right); });
+    PyObject* result = guarded(
+        [&] { return watched_errors() == 0 ? shortcut<OnScalars>(left, right) : nb::object(); });
     if (result != nullptr || PyErr_Occurred() != nullptr) return result;
   }
   return apply_binary(op<name>(), left, right);
@@ -98,7 +109,10 @@ PyObject* unary(PyObject* self) {
     if constexpr (on_double != nullptr) {
       if (const auto value = peek_scalar<double>(self)) return new_scalar(on_double(*value));
     }
-    return weak_if(is_weak(self), new_array([self] { return apply<name>({array_of(self)}); }));
+    const std::array<Operand, 1> operand{array_of(self)};
+    return weak_if(is_weak(self), new_array([&] {
+                     return watched_apply(op<name>(), operand, {}, Spelling::symbol);
+                   }));
   });
 }
 
@@ -133,7 +147,8 @@ PyObject* power_in_place(PyObject* self, PyObject* exponent, PyObject* modulus) 
   if (modulus != Py_None) Py_RETURN_NOTIMPLEMENTED;
   if (!is_squaring(self, exponent)) return in_place<"power">(self, exponent);
   return guarded([self] {
-    apply<"square">({array_of(self)}, {.out = &array_of(self)});
+    const std::array<Operand, 1> operand{array_of(self)};
+    watched_apply(op<"square">(), operand, {.out = &array_of(self)}, Spelling::symbol);
     return nb::borrow(self);
   });
 }
@@ -149,7 +164,9 @@ PyObject* divide_with_remainder(PyObject* left, PyObject* right) {
 PyObject* multiply_matrices(PyObject* left, PyObject* right) {
   return run_operator("matmul", {left, right}, [&] {
     if (!is_operand(left) || !is_operand(right)) return not_implemented();
-    return new_array([&] { return matmul(ArrayArgument(left), ArrayArgument(right)); });
+    return new_array([&] {
+      return watched_product("matmul", matmul, ArrayArgument(left), ArrayArgument(right), nullptr);
+    });
   });
 }
 
@@ -160,7 +177,7 @@ PyObject* multiply_matrices_in_place(PyObject* self, PyObject* other) {
     if (second.ndim() < 2) {
       throw ValueError("in-place matmul needs a matrix on the right, not shape ", second.shape());
     }
-    matmul(array_of(self), second, &array_of(self));
+    watched_product("matmul", matmul, array_of(self), second, &array_of(self));
     return nb::borrow(self);
   });
 }

@@ -2,6 +2,7 @@
 #include "array/reduction.h"
 #include "python/bindings.h"
 #include "python/definitions.h"
+#include "python/error_state.h"
 
 namespace plait::python {
 namespace {
@@ -14,9 +15,16 @@ using Initial = std::optional<Number>;
 /// Collects the options that every reduction has, and calls it.
 nb::object reduce(Reduction reduction, const Array& array, const Output& out,
                   const MaskArgument& where, ReduceOptions&& options) {
-  options.out = out.get();
   options.where = where.get();
-  return out.result_of([&] { return reduction(array, options); });
+  const auto run = [&](const Array* target) {
+    options.out = target;
+    return reduction(array, options);
+  };
+  const Op& step = reduction == prod ? op<"multiply">() : op<"add">();
+  const Operand start = options.initial ? Operand(*options.initial)
+                                        : Operand(options.mean != nullptr ? *options.mean : array);
+  return out.result_of(
+      [&] { return watched_fold({"reduce", step, {array, start}, out.get()}, run); });
 }
 
 template <Reduction reduction>
@@ -55,6 +63,14 @@ void define_quantifier(nb::module_& module, std::string_view name, std::string_v
               });
 }
 
+/// An argument `mean=`, for an array of type `dtype`.
+Array to_centre(nb::handle object, DType dtype) {
+  const OperandArgument argument(object);
+  const Operand centre = argument;
+  if (centre.is_array()) return centre.array();
+  return centre.number().to_array(promote(OperandType{dtype}, centre.type()).dtype);
+}
+
 template <Reduction reduction>
 void define_spread(nb::module_& module, std::string_view name, std::string_view doc) {
   define_both(module,
@@ -65,13 +81,15 @@ void define_spread(nb::module_& module, std::string_view name, std::string_view 
               [](const Array& array, const Axes& axes, Type dtype, const Output& out, double ddof,
                  bool keepdims, const MaskArgument& where, nb::handle known_mean,
                  std::optional<double> correction) {
-                if (!known_mean.is_none()) throw NotNative("a spread about a given mean");
+                std::optional<Array> centre;
+                if (!known_mean.is_none()) centre = to_centre(known_mean, array.dtype());
                 if (correction && ddof != 0) throw ValueError("give ddof or correction, not both");
                 return reduce(reduction, array, out, where,
                               {.axes = axes,
                                .dtype = dtype,
                                .keepdims = keepdims,
-                               .ddof = correction.value_or(ddof)});
+                               .ddof = correction.value_or(ddof),
+                               .mean = centre ? &*centre : nullptr});
               });
 }
 

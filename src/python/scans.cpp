@@ -2,6 +2,7 @@
 #include "array/scan.h"
 #include "python/bindings.h"
 #include "python/definitions.h"
+#include "python/error_state.h"
 
 namespace plait::python {
 namespace {
@@ -10,12 +11,22 @@ using Scan = Array (*)(const Array&, const ScanOptions&);
 using Axis = std::optional<int64_t>;
 using Type = std::optional<DType>;
 
+nb::object run(Scan scan, const Array& array, const Output& out, ScanOptions options) {
+  const Op& step = scan == cumulative_prod ? op<"multiply">() : op<"add">();
+  return out.result_of([&] {
+    return watched_fold({"accumulate", step, {array}, out.get()}, [&](const Array* target) {
+      options.out = target;
+      return scan(array, options);
+    });
+  });
+}
+
 /// NumPy has an old name for each, and the Array API's, which does not flatten.
 template <Scan scan>
 void define_scan(nb::module_& module, std::string_view name, std::string_view doc) {
   define_both(module, concat("cum", name, "(a, axis=None, dtype=None, out=None)"), doc,
               [](const Array& array, Axis axis, Type dtype, const Output& out) {
-                return out.result_of([&] { return scan(array, {axis, dtype, out.get()}); });
+                return run(scan, array, out, {axis, dtype});
               });
   define_function(
       module,
@@ -25,8 +36,7 @@ void define_scan(nb::module_& module, std::string_view name, std::string_view do
         if (!axis && array.ndim() > 1) {
           throw ValueError("'axis' is required for an array of shape ", array.shape());
         }
-        return out.result_of(
-            [&] { return scan(array, {axis, dtype, out.get(), include_initial}); });
+        return run(scan, array, out, {axis, dtype, nullptr, include_initial});
       });
 }
 

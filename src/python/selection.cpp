@@ -28,22 +28,6 @@ nb::object nonzero_tuple(const Array& array) {
   return nb::tuple(positions);
 }
 
-void apply_at(const Op& operation, nb::handle target, nb::handle key, nb::handle values) {
-  if (&operation != &op<"add">() || !is_array(target) || values.is_none()) {
-    throw NotNative("plait has no such use of ", operation.name, ".at");
-  }
-  const ArrayArgument argument(values);
-  const Array& terms = argument;
-  const Array& array = array_of(target);
-  // Integers wrap to the same sum whether they are narrowed before or after they are added.
-  if (!can_cast(terms.dtype(), array.dtype(), Casting::same_kind) &&
-      !(is_integer(terms.dtype()) && is_integer(array.dtype()))) {
-    throw NotNative("add.at of ", terms.dtype(), " to ", array.dtype());
-  }
-  PyObject* const keys = key.ptr();
-  add_at(array, to_selectors(split_key(keys)), terms);
-}
-
 void define_selection(nb::module_& module) {
   define_both(
       module, "take(a, indices, axis=None, out=None, mode='raise')",

@@ -1,7 +1,5 @@
 #include "transform/partials.h"
 
-#include <vector>
-
 #include "array/creation.h"
 #include "array/elementwise.h"
 #include "array/reduction.h"
@@ -19,27 +17,6 @@ namespace {
 Array compact(const Array& array) {
   Layout layout = without_repeats(array.layout());
   return array.view(layout.size() == 1 ? Layout{{}, {}, layout.offset} : std::move(layout));
-}
-
-// NOLINTNEXTLINE(misc-no-recursion): a formula is a few calls deep
-Factor evaluate(const Formula& formula, Trace& step) {
-  switch (formula.kind) {
-    case Formula::Kind::input: return compact(step.inputs[formula.input].value());
-    case Formula::Kind::result: return result_of(step);
-    case Formula::Kind::constant:
-      return formula.constant.imag() == 0 ? Number(formula.constant.real())
-                                          : Number(formula.constant);
-    case Formula::Kind::call: break;
-  }
-  std::vector<Factor> values;
-  values.reserve(formula.operands.size());
-  for (const auto& operand : formula.operands) values.push_back(evaluate(*operand, step));
-  std::vector<Operand> operands;
-  operands.reserve(values.size());
-  for (const Factor& value : values) {
-    operands.push_back(std::visit([](const auto& held) { return Operand(held); }, value));
-  }
-  return plait::apply(*formula.op, std::span<const Operand>(operands));
 }
 
 /// Ties share equally. A NaN is the extreme wherever there is one.
@@ -86,7 +63,10 @@ Factor partial(Trace& step, int input) {
     throw TypeError("there is no derivative rule for ", operation.name, " of ", dtype,
                     ". Give it one with plait.custom_vjp, or use plait.stop_gradient.");
   }
-  return evaluate(*derivative->partials[input], step);
+  return value_of(*derivative->partials[input], [&](const Formula& leaf) {
+    return leaf.kind == Formula::Kind::result ? result_of(step)
+                                              : compact(step.inputs[leaf.input].value());
+  });
 }
 
 std::optional<Array> chain(const Array& change, const Factor& factor) {
@@ -123,13 +103,6 @@ Array shifted(const Array& array, int axis, const Number& first) {
   Array result = full_like(array, first);
   if (length > 1) assign(slice(result, axis, 1, length), slice(array, axis, 0, length - 1));
   return result;
-}
-
-Array slice(const Array& array, int axis, int64_t begin, int64_t end) {
-  Layout layout = array.layout();
-  layout.offset += begin * layout.strides[axis];
-  layout.shape[axis] = end - begin;
-  return array.view(std::move(layout));
 }
 
 }  // namespace plait

@@ -2,14 +2,11 @@
 #pragma once
 
 #include <optional>
-#include <variant>
 
-#include "array/number.h"
+#include "array/formulas.h"
 #include "array/trace.h"
 
 namespace plait {
-
-using Factor = std::variant<Number, Array>;
 
 /// How fast an element of a step's result moves with the element of one input that feeds it. It
 /// broadcasts to that input's shape. Raises TypeError for an operation with no rule.
@@ -29,8 +26,5 @@ Array result_of(Trace& step);
 
 /// Along `axis`, each element's predecessor, with `first` for the first.
 Array shifted(const Array& array, int axis, const Number& first);
-
-/// Elements `begin` to `end` along `axis`, as a view.
-Array slice(const Array& array, int axis, int64_t begin, int64_t end);
 
 }  // namespace plait

@@ -149,22 +149,6 @@ Array cumsum_forward(Trace& step, Changes tangents) {
   return cumsum(or_zeros(tangents[0], step.inputs[0]), axis_of(step));
 }
 
-/// Solves `r[i] = factors[i] * r[i - 1] + terms[i]` along an axis, doubling its reach at each step.
-/// Unlike a formula that divides by the factors, it is right at zeros, to any order.
-Array solve_recurrence(const Array& factors, const Array& terms, int axis) {
-  const Array products = copy(factors);
-  Array sums = copy(terms);
-  const int64_t length = terms.shape()[axis];
-  for (int64_t reach = 1; reach < length; reach *= 2) {
-    const auto later = [&](const Array& array) { return slice(array, axis, reach, length); };
-    const auto earlier = [&](const Array& array) { return slice(array, axis, 0, length - reach); };
-    assign(later(sums),
-           apply<"add">({later(sums), apply<"chain">({later(products), earlier(sums)})}));
-    assign(later(products), apply<"chain">({later(products), earlier(products)}));
-  }
-  return sums;
-}
-
 Array cumprod_backward(Trace& step, int /*input*/, const Array& cotangent) {
   const int axis = axis_of(step);
   const Array following = shifted(flip(conjugate(kept(step, 0)), Dims{axis}), axis, 0);

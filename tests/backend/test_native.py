@@ -126,7 +126,7 @@ def test_no_other_ufunc_is_compiled(dtype):
     """Fails when an operation gets a C expression, until it is added to EXACT."""
     a, b = (plait.array(numpy.ones(DEFERRED, dtype)) for _ in range(2))
     names = {f.__name__ for f in vars(plait).values() if isinstance(f, plait.ufunc)}
-    for name in sorted(names - {*EXACT, "matmul"}):
+    for name in sorted(names - {*EXACT, "divmod", "frexp", "modf"}):
         if takes(getattr(numpy, name), dtype):
             before = plait._core.compilers_started()
             computed("sync", twice, getattr(plait, name), a, b)

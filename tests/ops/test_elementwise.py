@@ -10,7 +10,7 @@ import plait
 DTYPES = [numpy.dtype(code) for code in "?bBhHiIlLefdFD"]
 PYTHON_SCALARS = [True, 3, 2.5, 1.5j]
 UFUNCS = sorted({f.__name__ for f in vars(plait).values() if isinstance(f, plait.ufunc)})
-ELEMENTWISE = [name for name in UFUNCS if name not in ("matmul", "divmod")]
+ELEMENTWISE = [name for name in UFUNCS if getattr(plait, name).nout == 1]
 
 # Neither library rounds these correctly, so each may be a few ULP from the truth.
 APPROXIMATE = {
@@ -111,7 +111,7 @@ def test_result_types_are_numpys(name):
         assert outcome(ours, *in_plait(*operands)) == outcome(theirs, *operands), operands
 
 
-@pytest.mark.parametrize("name", ELEMENTWISE)
+@pytest.mark.parametrize("name", [name for name in ELEMENTWISE if name != "ldexp"])
 def test_a_requested_dtype_chooses_numpys_loop(name):
     ours, theirs = getattr(plait, name), getattr(numpy, name)
     for given, requested in itertools.product(DTYPES, DTYPES):
@@ -128,6 +128,11 @@ def test_edge_values_are_numpys(name):
         first = second = edge_values(dtype)
         if outcome(ufunc, *[numpy.ones(1, dtype)] * ufunc.nin) is TypeError:
             continue
+        if dtype.kind == "c" and name in ("expm1", "tanh"):
+            # These follow the Array API, as test_standard_values.py checks.
+            first = first[numpy.isfinite(first) & (first != 0)]
+        if name == "ldexp":
+            continue  # Its operands have different types: see test_float_parts.py.
         if ufunc.nin == 1:
             check_values(name, numpy.tile(first, 5))
             continue

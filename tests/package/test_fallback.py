@@ -16,19 +16,12 @@ def allow_fallback(monkeypatch):
 
 
 CALLS = [
-    "xp.column_stack([a, a + 1])",
-    "xp.median(a)",
-    "xp.unique(a, return_counts=True)[1]",
+    "xp.poly(a[0])",
+    "xp.polydiv(a.ravel(), [1, 2])[1]",
     "xp.emath.log(a * a + 1)",
-    "xp.gcd.outer(xp.arange(4), xp.arange(6))",
-    "xp.ldexp(a, 2)",
-    "xp.mgrid[0:2, 0:3]",
-    "xp.r_[a[0], 1.0, 2:4]",
     "xp.emath.sqrt(a)",
-    "xp.lib.stride_tricks.as_strided(a, (2, 2), (8, 8))",
+    "xp.polynomial.polynomial.polyval(a, [1, 2])",
     "xp.vectorize(lambda x: x + 1)(a)",
-    "xp.apply_along_axis(xp.sum, 0, a)",
-    "a.repeat(2, axis=0)",
 ]
 
 
@@ -77,7 +70,7 @@ def test_scalars_cross_as_scalars(xp):
 
 
 def test_data_without_a_plait_dtype_stays_numpys():
-    for result in (plait.tile(["a"], 2), plait.tile(numpy.ones(1, ">f8"), 2), plait.ma.ones(2)):
+    for result in (plait.tile(["a"], 2), plait.tile(numpy.ones(1, "g"), 2), plait.ma.ones(2)):
         assert isinstance(result, numpy.ndarray)
 
 
@@ -96,7 +89,7 @@ def test_a_warning_names_the_call_and_the_users_line(monkeypatch):
 def test_a_bad_policy_is_an_error(monkeypatch):
     monkeypatch.setenv("PLAIT_FALLBACK", "never")
     with pytest.raises(ValueError, match="allow, warn, error; found 'never'"):
-        plait.median([1, 2])
+        plait.poly([1, 2])
 
 
 @same_as_numpy

@@ -44,7 +44,7 @@ def test_a_star_import_gives_the_names_that_numpys_gives():
 
 
 @pytest.mark.parametrize(
-    "name", ["float32", "bool", "str_", "dtype", "finfo", "pi", "exceptions", "s_", "matrix"]
+    "name", ["float32", "bool", "str_", "dtype", "iinfo", "pi", "exceptions", "s_", "matrix"]
 )
 def test_types_and_constants_are_numpys_own(name):
     assert getattr(plait, name) is getattr(numpy, name)

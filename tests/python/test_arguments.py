@@ -139,8 +139,8 @@ def test_call_gives_what_numpy_gives(xp, call):
 FOR_NUMPY = """
 m.repeat(2), m.argsort(), m.flat[2]
 setattr(m, "flat", 3), m
-xp.add.outer(m[0], m[1]), xp.subtract.reduce(m), xp.subtract.at(m, 0, 1), m
-numpy.gcd(m.astype(int), 4), numpy.add.accumulate(m)
+xp.ldexp.at(m, 0, 1), m
+numpy.add(m, 4, signature="dd->d"), xp.add.outer(m[0], m[1].astype(object)).tolist()
 xp.linspace([0, 1], 2, 3)
 xp.array(["a", "b"]).tolist(), xp.zeros(1, object).tolist(), m.astype(str).tolist()
 (m.astype(int) * numpy.timedelta64(1, "s")).astype(int)

@@ -75,6 +75,23 @@ def ufunc_cases(name):
     ]
 
 
+def method_cases(name, **options):
+    def at(xp, x, y):
+        getattr(xp, name).at(
+            x, (slice(None), [1, 0, 1]), y[:, None, None] * xp.linspace(1, 1.1, 3)[:, None]
+        )
+        return x
+
+    def fold(method, *rest):
+        def program(xp, x):
+            return getattr(getattr(xp, name), method)(x, *rest)
+
+        return Case(f"{name}:{method}", program, **options)
+
+    folds = [fold("reduce", 1), fold("accumulate", -1), fold("reduceat", [0, 2, 1], 1)]
+    return [*folds, Case(f"{name}:at", at, "abc a", **options)]
+
+
 def special_case(name, definition, domain):
     def program(xp, x):
         return getattr(plait.special, name)(x) if xp is plait else numpy.vectorize(definition)(x)
@@ -167,10 +184,20 @@ def split_and_mix(xp, x):
 
 REAL = {"takes_complex": False}
 FLAT = {"differentiable": False}
+COMPOSED = ("divmod", "frexp", "ldexp", "modf")
 UFUNC_NAMES = sorted({f.__name__ for f in vars(plait).values() if isinstance(f, plait.ufunc)})
 
 ELEMENTWISE = [
-    *(case for name in UFUNC_NAMES for case in ufunc_cases(name)),
+    *(case for name in UFUNC_NAMES if name not in COMPOSED for case in ufunc_cases(name)),
+    Case("divmod", lambda xp, x, y: xp.add(*xp.divmod(x, y)), "abc bc", takes_complex=False),
+    Case("frexp", lambda xp, x: xp.multiply(*xp.frexp(x)), takes_complex=False),
+    Case("ldexp", lambda xp, x: xp.ldexp(x, xp.arange(x.shape[-1]) % 5 - 2), takes_complex=False),
+    Case("modf", lambda xp, x: xp.subtract(*xp.modf(3 * x)), takes_complex=False),
+    *method_cases("add"),
+    *method_cases("divide", domain=NEAR_ONE),
+    *method_cases("maximum", takes_complex=False),
+    *method_cases("logaddexp", takes_complex=False),
+    Case("multiply:outer", lambda xp, x, y: xp.multiply.outer(x, y), "ab c"),
     special_case("erf", math.erf, (-2, 2)),
     special_case("erfc", math.erfc, (-2, 2)),
     special_case("expit", lambda x: 1 / (1 + math.exp(-x)), (-4, 4)),

@@ -22,7 +22,8 @@ from transform.numerical import (
 BATCH = 5  # No axis of a case has this length.
 
 # These run only as part of others: every derivative, that of `maximum`, and indexing by arrays.
-INTERNAL = {"chain", "share", "check_positions"}
+# So do the parts of `frexp`, `ldexp` and `modf`.
+INTERNAL = {"binary_exponent", "binary_scale", "fraction", "chain", "share", "check_positions"}
 
 DIFFERENTIABLE = [case for case in CASES if case.differentiable]
 

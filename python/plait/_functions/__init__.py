@@ -16,6 +16,7 @@ from plait._functions.error_state import *
 from plait._functions.grids import *
 from plait._functions.histograms import *
 from plait._functions.joining import *
+from plait._functions.limits import *
 from plait._functions.moments import *
 from plait._functions.nans import *
 from plait._functions.padding import *

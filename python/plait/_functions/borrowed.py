@@ -18,7 +18,6 @@ from numpy import (
     e as e,
     euler_gamma as euler_gamma,
     exceptions as exceptions,
-    finfo as finfo,
     float16 as float16,
     float32 as float32,
     float64 as float64,

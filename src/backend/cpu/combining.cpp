@@ -1,0 +1,220 @@
+#include "backend/cpu/combining.h"
+
+#include <array>
+#include <functional>
+#include <type_traits>
+
+#include "backend/cpu/direct.h"
+#include "backend/cpu/kernels.h"
+#include "backend/cpu/nest.h"
+
+namespace plait::cpu {
+namespace {
+
+/// Where the values of a scatter go: value `i` to `targets.at(i) + position * step`.
+struct Places {
+  Cursor targets;
+  Cursor positions;
+  int64_t step;
+
+  std::byte* at(int64_t index) const {
+    return targets.at(index) + load_element<int64_t>(positions.at(index)) * step;
+  }
+};
+
+/// The loops of one operation on one type. These call its kernel for each element, and so serve
+/// any.
+class Steps {
+ public:
+  Steps(const Op& op, DType dtype)
+      : kernel_(elementwise_kernel(op, dtype)), size_(itemsize(dtype)) {}
+  virtual ~Steps() = default;
+
+  /// Each total combines the one before, or `start`, with a term. They may all have one place.
+  virtual void scan(Cursor totals, std::byte* start, Cursor terms, int64_t count) const {
+    for (int64_t i = 0; i < count; start = totals.at(i++)) {
+      combine(totals.at(i), start, terms.at(i), 1);
+    }
+  }
+
+  virtual void scatter(Places places, Cursor values, int64_t count) const {
+    for (int64_t i = 0; i < count; ++i) combine(places.at(i), places.at(i), values.at(i), 1);
+  }
+
+  /// On rows of adjacent elements.
+  void combine(std::byte* result, std::byte* left, std::byte* right, int64_t count) const {
+    const std::array<Tile, 3> tiles{{{result, size_, 0}, {left, size_, 0}, {right, size_, 0}}};
+    kernel_(tiles.data(), 1, count);
+  }
+
+ private:
+  Kernel kernel_;
+  int64_t size_;
+};
+
+/// For the common operations, a call would cost several times the step itself.
+template <class T, class Function>
+class InlineSteps final : public Steps {
+ public:
+  using Steps::Steps;
+
+  void scan(Cursor totals, std::byte* start, Cursor terms, int64_t count) const override {
+    auto total = load_element<T>(start);
+    for (int64_t i = 0; i < count; ++i) {
+      total = static_cast<T>(Function()(total, load_element<T>(terms.at(i))));
+      store_element(totals.at(i), total);
+    }
+  }
+
+  void scatter(Places places, Cursor values, int64_t count) const override {
+    for (int64_t i = 0; i < count; ++i) {
+      std::byte* const place = places.at(i);
+      const auto result = Function()(load_element<T>(place), load_element<T>(values.at(i)));
+      store_element(place, static_cast<T>(result));
+    }
+  }
+};
+
+template <class Order>
+struct Extreme {
+  template <class T>
+  T operator()(T a, T b) const {
+    const T winner = Order()(a, b) ? a : b;
+    return a != a ? a : winner;  // NOLINT(misc-redundant-expression)
+  }
+};
+
+/// Narrow integers would be promoted to `int`, whose products overflow.
+struct Product {
+  template <class T>
+  auto operator()(T a, T b) const {
+    return static_cast<std::conditional_t<std::is_integral_v<T>, uint64_t, T>>(a) * b;
+  }
+};
+
+struct LogicalXor {
+  bool operator()(bool a, bool b) const { return a != b; }
+};
+
+/// Calls `use` with the quickest steps that there are.
+void with_steps(const Op& op, DType dtype, FunctionRef<void(const Steps&)> use) {
+  bool is_done = false;
+  const auto offer = [&]<class T, class Function>(std::string_view name, T, Function) {
+    if (op.name != name) return;
+    use(InlineSteps<T, Function>(op, dtype));
+    is_done = true;
+  };
+  with_type(dtype, [&]<class T>(std::type_identity<T>) {
+    if constexpr (std::is_same_v<T, bool>) {
+      // Any byte but 0 is true.
+      offer("logical_and", uint8_t(), std::logical_and<>());
+      offer("logical_or", uint8_t(), std::logical_or<>());
+      offer("logical_xor", uint8_t(), LogicalXor());
+    } else if constexpr (std::is_arithmetic_v<T>) {
+      using Signless = typename std::conditional_t<std::is_integral_v<T>, std::make_unsigned<T>,
+                                                   std::type_identity<T>>::type;
+      offer("maximum", T(), Extreme<std::greater<>>());
+      offer("minimum", T(), Extreme<std::less<>>());
+      offer("add", Signless(), std::plus<>());
+      offer("multiply", Signless(), Product());
+      if constexpr (std::is_integral_v<T>) {
+        offer("bitwise_and", Signless(), std::bit_and<>());
+        offer("bitwise_or", Signless(), std::bit_or<>());
+        offer("bitwise_xor", Signless(), std::bit_xor<>());
+      }
+    }
+  });
+  if (!is_done) use(Steps(op, dtype));
+}
+
+/// Calls `step` with the three operands' cursors and the sheet's columns, for each row of a nest.
+void for_each_row(const Op& op, DType dtype, const Nest& nest, auto step) {
+  with_steps(op, dtype, [&](const Steps& steps) {
+    for_each_sheet(nest, [&](Sheet sheet) {
+      for (int64_t row = 0; row < sheet.rows.extent; ++row) {
+        step(steps, sheet.row(0, row), sheet.row(1, row), sheet.row(2, row), sheet.columns);
+      }
+    });
+  });
+}
+
+Layout part_of(Layout layout, int axis, int64_t begin, int64_t count) {
+  layout.offset += begin * layout.strides[axis];
+  layout.shape[axis] = count;
+  return layout;
+}
+
+/// The first element of each line along an axis, `count` times.
+Layout line_starts(Layout layout, int axis, int64_t count) {
+  layout.strides[axis] = 0;
+  layout.shape[axis] = count;
+  return layout;
+}
+
+}  // namespace
+
+void accumulate(const Op& op, Elements result, Elements array, int axis) {
+  copy_elements(result.dtype, result.base, part_of(result.layout, axis, 0, 1), array.base,
+                part_of(array.layout, axis, 0, 1));
+  const int64_t count = result.layout.shape[axis] - 1;
+  const Layout later = part_of(result.layout, axis, 1, count);
+  const Layout former = part_of(result.layout, axis, 0, count);
+  const Layout rest = part_of(array.layout, axis, 1, count);
+  const Nest nest{{{{result.base, later}, {result.base, former}, {array.base, rest}}},
+                  result.layout,
+                  axis_bit(axis)};
+  const int64_t size = itemsize(result.dtype);
+  const auto step = [size](const Steps& steps, Cursor totals, Cursor earlier, Cursor terms,
+                           const NestAxis& columns) {
+    if (columns.is_sequential) return steps.scan(totals, earlier.place, terms, columns.extent);
+    if (totals.stride == size && terms.stride == size) {
+      return steps.combine(totals.place, earlier.place, terms.place, columns.extent);
+    }
+    for (int64_t i = 0; i < columns.extent; ++i) {
+      steps.scan({totals.at(i), 0}, earlier.at(i), {terms.at(i), 0}, 1);
+    }
+  };
+  for_each_row(op, result.dtype, nest, step);
+}
+
+void fold_runs(const Op& op, Elements result, Elements array, Elements runs, int axis) {
+  const Layout starts = line_starts(array.layout, axis, result.layout.shape[axis]);
+  Layout spread{result.layout.shape, Dims(result.layout.ndim()), runs.layout.offset};
+  spread.strides[axis] = runs.layout.strides[0];
+  const Nest nest{{{{result.base, result.layout}, {array.base, starts}, {runs.base, spread}}},
+                  result.layout};
+  const int64_t stride = array.layout.strides[axis];
+  const auto step = [&](const Steps& steps, Cursor totals, Cursor lines, Cursor bounds,
+                        const NestAxis& columns) {
+    for (int64_t i = 0; i < columns.extent; ++i) {
+      const auto [begin, length] = load_element<std::array<int64_t, 2>>(bounds.at(i));
+      std::byte* const first = lines.at(i) + begin * stride;
+      if (length == 1) {
+        copy_element(totals.at(i), first, result.dtype);
+      } else {
+        steps.scan({totals.at(i), 0}, first, {first + stride, stride}, length - 1);
+      }
+    }
+  };
+  for_each_row(op, result.dtype, nest, step);
+}
+
+void scatter_with(const Op& op, Elements result, Elements array, Elements positions,
+                  Elements values, int axis) {
+  if (result.base != array.base || !same_places(result.layout, array.layout)) {
+    copy_elements(result.dtype, result.base, result.layout, array.base, array.layout);
+  }
+  const Layout starts = line_starts(result.layout, axis, values.layout.shape[axis]);
+  const Nest nest{
+      {{{values.base, values.layout}, {result.base, starts}, {positions.base, positions.layout}}},
+      result.layout,
+      axis_bit(axis)};
+  const int64_t stride = result.layout.strides[axis];
+  const auto step = [stride](const Steps& steps, Cursor terms, Cursor lines, Cursor places,
+                             const NestAxis& columns) {
+    steps.scatter({lines, places, stride}, terms, columns.extent);
+  };
+  for_each_row(op, result.dtype, nest, step);
+}
+
+}  // namespace plait::cpu
