@@ -22,11 +22,17 @@ def mean_seconds(call: Call, seconds: float) -> float:
         batch = count // 4 + 1  # Reading the clock after every call would slow the shortest.
 
 
-def best_seconds(calls: Mapping[Name, Call], rounds: int, seconds: float) -> dict[Name, float]:
-    """Each call's best mean. They take turns, so that a slow spell of the machine hits them all."""
+def best_seconds(
+    calls: Mapping[Name, Call], rounds: int, seconds: float, rest: float = 0
+) -> dict[Name, float]:
+    """Each call's best mean. They take turns, so that a slow spell of the machine hits them all.
+
+    Each turn begins with a sleep of `rest` seconds.
+    """
     best = dict.fromkeys(calls, math.inf)
     for _ in range(rounds):
         for name, call in calls.items():
+            time.sleep(rest)
             best[name] = min(best[name], mean_seconds(call, seconds))
     return best
 

@@ -19,6 +19,9 @@ N = 1_000_000
 SIDE = 1000
 ROUND_SECONDS = 0.02
 
+# After a call, the threads of NumPy's BLAS spin for about 0.1 s, and would slow whoever comes next.
+REST_SECONDS = {"linalg": 0.15}
+
 # The operands that a case may name. Each is made from a generator with a seed of its own.
 OPERANDS: dict[str, Callable[[numpy.random.Generator], Any]] = {
     "x": lambda rng: rng.standard_normal(N),
@@ -37,6 +40,11 @@ OPERANDS: dict[str, Callable[[numpy.random.Generator], Any]] = {
     "uint8": lambda rng: rng.integers(256, size=N, dtype=numpy.uint8),
     "matrix": lambda rng: rng.standard_normal((SIDE, SIDE)),
     "short_rows": lambda rng: rng.standard_normal((N // 10, 10)),
+    "small": lambda rng: rng.standard_normal((SIDE // 2, SIDE // 2)),
+    "definite": lambda rng: numpy.cov(rng.standard_normal((SIDE, 2 * SIDE))),
+    "tall": lambda rng: rng.standard_normal((N // 100, 100)),
+    "tiny_stack": lambda rng: rng.standard_normal((N // 50, 3, 3)),
+    "stack": lambda rng: rng.standard_normal((100, 50, 50)),
     "rows": lambda rng: rng.integers(SIDE, size=SIDE),
     "half": lambda rng: rng.random(N) < 0.5,
     "most": lambda rng: rng.random(N) < 0.99,
@@ -158,6 +166,30 @@ CASES = [
         "np.nanstd(gappy, axis=0)",
         "np.nanmedian(gappy, axis=1)",
     ),
+    *cases(
+        "linalg",
+        "np.linalg.solve(matrix, matrix[0])",
+        "np.linalg.inv(matrix)",
+        "np.linalg.inv(small + 1j * small.T)",
+        "np.linalg.slogdet(matrix)",
+        "np.linalg.cholesky(definite)",
+        "np.linalg.qr(matrix)",
+        "np.linalg.qr(tall)",
+        "np.linalg.eigh(definite)",
+        "np.linalg.eigvalsh(definite)",
+        "np.linalg.eig(small)",
+        "np.linalg.svd(small)",
+        "np.linalg.svdvals(matrix)",
+        "np.linalg.pinv(tall)",
+        "np.linalg.lstsq(tall, tall[:, 0])",
+        "np.linalg.norm(matrix)",
+        "np.linalg.norm(short_rows, axis=1)",
+        "np.linalg.det(tiny_stack)",
+        "np.linalg.inv(tiny_stack)",
+        "np.linalg.eigh(tiny_stack)",
+        "np.linalg.solve(stack, stack)",
+        "np.linalg.svd(stack)",
+    ),
 ]
 
 
@@ -180,7 +212,7 @@ def ratio_rows(chosen: list[Case], rounds: int) -> Iterator[list[str]]:
             "numpy": call_of(case.expression, numpy, lambda result: result),
             "plait": call_of(case.expression, plait, plait.eval),
         }
-        best = best_seconds(calls, rounds, ROUND_SECONDS)
+        best = best_seconds(calls, rounds, ROUND_SECONDS, REST_SECONDS.get(case.group, 0))
         times = [f"{best[name] * 1e3:.2f}" for name in calls]
         yield [f"`{case.expression}`", *times, f"{best['numpy'] / best['plait']:.2f}x"]
 

@@ -18,7 +18,7 @@ DT_SYMBOLIC = 16
 SHT_SYMTAB = 2
 SHT_NOBITS = 8
 
-# How long OpenBLAS's idle threads spin, in clock ticks. This covers the gaps within one LAPACK call.
+# How long OpenBLAS's idle threads spin, in clock ticks. This spans the gaps in one LAPACK call.
 # Its own default is a tenth of a second, which the loops after the call would lose a core to.
 SPIN_TICKS = 1 << 20
 

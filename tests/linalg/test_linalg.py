@@ -8,8 +8,8 @@ import numpy
 import pytest
 
 import plait
-from linalg.matrices import DTYPES, draw, positive_definite
 from harness import assert_same, outcome, quietly, raised, same_as_numpy
+from linalg.matrices import DTYPES, draw, positive_definite
 
 FUNCTIONS = [name for name in numpy.linalg.__all__ if name != "LinAlgError"]
 SQUARE = [(1, 1), (4, 4), (2, 3, 5, 5), (0, 0), (2, 0, 0), (0, 3, 3)]
@@ -142,9 +142,17 @@ def test_singular_matrices_give_numpys_results_or_errors(call):
         check(call, a=a)
 
 
+@pytest.mark.parametrize("order", [1, 2, 3, 4, 5])
+def test_small_whole_matrices_pivot_to_numpys_determinants_and_solutions(order):
+    a = numpy.random.default_rng(order).integers(-2, 3, (500, order, order))
+    check("det(a)", a=a)
+    regular = a[abs(numpy.linalg.det(a)) > 0.5]
+    check("solve(a, b), cholesky(a @ a.mT)", a=regular, b=draw(order, 2))
+
+
 @pytest.mark.parametrize("name", ["inv", "det", "eig", "eigvals", "svd", "svdvals", "pinv", "cond"])
 def test_nan_gives_numpys_result_or_error(name):
-    check(f"{name}(a)", a=numpy.array([[numpy.nan, 1], [2, 3]]))
+    check(f"{name}(a)", a=numpy.array([[1, 2], [3, numpy.nan]]))
 
 
 def test_infinity_neither_hangs_nor_prints(capfd):

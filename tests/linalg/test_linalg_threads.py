@@ -6,8 +6,8 @@ import numpy
 import pytest
 
 import plait
-from linalg.matrices import draw
 from harness import assert_same, run_python, threads
+from linalg.matrices import draw
 
 
 @pytest.mark.parametrize("shape", [(250, 250), (3, 120, 120), (5, 700, 3, 3)])

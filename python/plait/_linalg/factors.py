@@ -13,8 +13,16 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
 __all__ = [
-    *("cholesky", "det", "eig", "eigh", "eigvals", "eigvalsh"),
-    *("qr", "slogdet", "svd", "svdvals"),
+    "cholesky",
+    "det",
+    "eig",
+    "eigh",
+    "eigvals",
+    "eigvalsh",
+    "qr",
+    "slogdet",
+    "svd",
+    "svdvals",
 ]
 
 _DEPRECATED_QR_MODES = ("f", "full", "e", "economic")

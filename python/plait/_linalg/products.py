@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import math
 import operator
 from typing import TYPE_CHECKING, Any
 
@@ -21,8 +23,16 @@ if TYPE_CHECKING:
     Cuts = dict[tuple[int, int], int]
 
 __all__ = [
-    *("cross", "diagonal", "matmul", "matrix_power", "matrix_transpose", "multi_dot", "outer"),
-    *("tensordot", "trace", "vecdot"),
+    "cross",
+    "diagonal",
+    "matmul",
+    "matrix_power",
+    "matrix_transpose",
+    "multi_dot",
+    "outer",
+    "tensordot",
+    "trace",
+    "vecdot",
 ]
 
 
@@ -41,12 +51,14 @@ def matrix_power(a: ArrayLike, n: int) -> ndarray:
     return power
 
 
-def _cheapest_cuts(extents: Sequence[int]) -> Cuts:
-    """For the product of each run of matrices, where to cut it to make the fewest multiplications.
-
-    Matrix `i` has the shape `extents[i : i + 2]`, and a run is a half-open range.
-    """
-    count = len(extents) - 1
+@functools.lru_cache
+def _cheapest_cuts(*shapes: tuple[int, ...]) -> Cuts:
+    """Where to cut each half-open run of factors, to make the fewest multiplications."""
+    first, *inner, last = shapes
+    if not {len(first), len(last)} <= {1, 2} or any(len(shape) != 2 for shape in inner):
+        raise LinAlgError(f"multi_dot: expected matrices, or vectors at the ends; found {shapes}")
+    extents = [math.prod(first[:-1]), *(shape[0] for shape in shapes[1:]), math.prod(last[1:])]
+    count = len(shapes)
     costs = {(start, start + 1): 0 for start in range(count)}
     cuts = {}
     for length in range(2, count + 1):
@@ -75,15 +87,9 @@ def multi_dot(arrays: Sequence[ArrayLike], *, out: ndarray | None = None) -> Any
     factors = [as_array(array) for array in arrays]
     if len(factors) < 2:
         raise ValueError(f"multi_dot: expected two arrays or more; found {len(factors)}")
-    first, *inner, last = factors
-    if inner and not ({first.ndim, last.ndim} <= {1, 2} and all(x.ndim == 2 for x in inner)):
-        shapes = ", ".join(str(factor.shape) for factor in factors)
-        raise LinAlgError(f"multi_dot: only matrices, or vectors at the ends, will do: {shapes}")
-    if not inner:
-        return _core.dot(first, last, out)
-
-    rows = [first.shape[0] if first.ndim == 2 else 1, *(x.shape[0] for x in factors[1:])]
-    cuts = _cheapest_cuts([*rows, last.shape[1] if last.ndim == 2 else 1])
+    if len(factors) == 2:
+        return _core.dot(factors[0], factors[1], out)
+    cuts = _cheapest_cuts(*[factor.shape for factor in factors])
     return _multiply_run(factors, cuts, 0, len(factors), out)
 
 

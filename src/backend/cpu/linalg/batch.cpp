@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "backend/cpu/blas.h"
+#include "backend/cpu/linalg/tiny.h"
 #include "base/error.h"
 #include "base/host.h"
 #include "base/thread_pool.h"
@@ -49,6 +50,15 @@ double microseconds_each(std::span<const Elements> inputs, double weight) {
   const double real_products = is_complex(inputs[0].dtype) ? 4 : 1;
   return weight *
          (per_call + elements * (per_element + depth * real_products * per_multiplication));
+}
+
+/// The threads that can keep busy, given that calls of OpenBLAS queue for a lock.
+int64_t most_callers(Elements matrices, double microseconds_each) {
+  constexpr double microseconds_per_caller = 0.4;
+  const bool is_tiny = !is_complex(matrices.dtype) && extent_of(matrices, 0) <= max_tiny_order;
+  const auto limit = static_cast<int64_t>(microseconds_each / microseconds_per_caller) + 1;
+  return std::min<int64_t>(
+      {num_threads(), Blas::get()->max_callers(), is_tiny ? max_threads : limit});
 }
 
 }  // namespace
@@ -102,9 +112,9 @@ void for_each_problem(Elements result, std::span<const Elements> inputs, double 
   Problems::Stack stack{result, inputs, batch_size(inputs[0]), turn};
 
   std::optional<Blas::Threads> blas_threads;
-  const Blas& blas = *Blas::get();
-  if (each >= worth_blas_threads && 2 * stack.size <= num_threads()) blas_threads.emplace(blas);
-  const int most_workers = blas_threads ? 1 : std::min(num_threads(), blas.max_callers());
+  if (each >= worth_blas_threads && 2 * stack.size <= num_threads())
+    blas_threads.emplace(*Blas::get());
+  const int64_t most_workers = blas_threads ? 1 : most_callers(inputs[0], each);
   const auto workers = static_cast<int>(std::clamp<int64_t>(stack.size / turn, 1, most_workers));
 
   parallel_for(workers, workers, [&](int64_t /*index*/, int worker) {

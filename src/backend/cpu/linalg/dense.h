@@ -8,7 +8,6 @@
 #include <cstring>
 #include <limits>
 #include <memory>
-#include <new>
 
 #include "backend/cpu/linalg/batch.h"
 #include "backend/cpu/linalg/lapack.h"
@@ -16,14 +15,14 @@
 
 namespace plait::cpu::linalg {
 
-/// Elements with undefined values. The allocator can't be used, since it needs the engine lock.
+/// Memory for `std::free`. The allocator can't be used, since it needs the engine lock.
+void* allocate_scratch(int64_t count, int64_t itemsize);
+
+/// Elements with undefined values.
 template <class T>
 class Scratch {
  public:
-  explicit Scratch(int64_t count)
-      : data_(static_cast<T*>(std::malloc(std::max<int64_t>(count, 1) * sizeof(T)))) {
-    if (data_ == nullptr) throw std::bad_alloc();
-  }
+  explicit Scratch(int64_t count) : data_(static_cast<T*>(allocate_scratch(count, sizeof(T)))) {}
 
   T* data() const { return data_.get(); }
   T& operator[](int64_t index) const { return data()[index]; }

@@ -4,6 +4,7 @@
 
 #include "backend/cpu/linalg/dense.h"
 #include "backend/cpu/linalg/kernels.h"
+#include "backend/cpu/linalg/tiny.h"
 #include "base/linalg_error.h"
 
 namespace plait::cpu::linalg {
@@ -27,13 +28,15 @@ class Lu {
     if (matrix.data == source_) return;
     source_ = matrix.data;
     factors_.load(matrix);
-    is_singular_ =
-        lapack_.getrf(order_, order_, factors_.data(), factors_.pitch(), pivots_.data()) != 0;
+    is_singular_ = !factor_in_place();
   }
 
   bool is_singular() const { return is_singular_; }
 
   void solve_in_place(const Dense<T>& b, int columns) const {
+    if constexpr (is_real<T>) {
+      if (order_ <= max_tiny_order) return tiny_solve(factors_, order_, pivots_.data(), b, columns);
+    }
     lapack_.getrs('N', order_, columns, factors_.data(), factors_.pitch(), pivots_.data(), b.data(),
                   b.pitch());
   }
@@ -69,6 +72,13 @@ class Lu {
   }
 
  private:
+  bool factor_in_place() const {
+    if constexpr (is_real<T>) {
+      if (order_ <= max_tiny_order) return tiny_lu(factors_, order_, pivots_.data());
+    }
+    return lapack_.getrf(order_, order_, factors_.data(), factors_.pitch(), pivots_.data()) == 0;
+  }
+
   const Lapack<T>& lapack_ = Lapack<T>::get();
   int order_;
   Dense<T> factors_;
@@ -127,14 +137,20 @@ void adjugate_each(Problems& problems) {
 }
 
 template <class T>
+bool cholesky_in_place(const Dense<T>& a, int order) {
+  if constexpr (is_real<T>) {
+    if (order <= max_tiny_order) return tiny_cholesky(a, order);
+  }
+  return Lapack<T>::get().potrf('L', order, a.data(), a.pitch()) == 0;
+}
+
+template <class T>
 void cholesky_each(Problems& problems) {
   const int order = problems.rows();
   const Dense<T> a(order, order);
   while (const Problem* problem = problems.next()) {
     a.load(problem->inputs[0]);
-    if (Lapack<T>::get().potrf('L', order, a.data(), a.pitch()) != 0) {
-      throw LinAlgError("Matrix is not positive definite");
-    }
+    if (!cholesky_in_place(a, order)) throw LinAlgError("Matrix is not positive definite");
     const auto lower = [&](int64_t i, int64_t j) { return j <= i ? a(i, j) : T(0); };
     Packer<T>(*problem).put(lower, order, order);
   }
