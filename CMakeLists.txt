@@ -60,14 +60,17 @@ add_library(plait SHARED $<TARGET_OBJECTS:plait_core> ${PLAIT_KERNEL_OBJECTS})
 target_link_libraries(plait PUBLIC plait_options PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(plait PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:-Bsymbolic-functions>)
 
-# The library's folder, inside the package in a wheel.
+# The folders of the library and its headers, inside the package in a wheel.
 if(SKBUILD)
   set(PLAIT_LIBRARY_DIR plait/lib)
+  set(PLAIT_INCLUDE_DIR plait/include)
 else()
   include(GNUInstallDirs)
   set(PLAIT_LIBRARY_DIR ${CMAKE_INSTALL_LIBDIR})
+  set(PLAIT_INCLUDE_DIR ${CMAKE_INSTALL_INCLUDEDIR})
 endif()
 install(TARGETS plait LIBRARY DESTINATION ${PLAIT_LIBRARY_DIR})
+install(DIRECTORY include/plait DESTINATION ${PLAIT_INCLUDE_DIR})
 
 include(cmake/Blas.cmake)
 

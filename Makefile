@@ -11,7 +11,7 @@ PIP := "$(BIN)/python" -m pip install --quiet
 CMAKE := "$(BIN)/cmake"
 RUFF := "$(BIN)/ruff"
 SITE_PACKAGES := -c "import sysconfig; print(sysconfig.get_path('platlib'))"
-CXX_FILES = $(shell find src tests -name '*.h' -o -name '*.cpp')
+CXX_FILES = $(shell find include src tests -name '*.h' -o -name '*.cpp')
 
 # Two builds at once in one folder would spoil each other's objects.
 ALONE := $(if $(shell command -v flock),flock .venv/pyvenv.cfg)

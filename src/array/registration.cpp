@@ -1,7 +1,5 @@
 #include "array/registration.h"
 
-#include <variant>
-
 #include "array/counting.h"
 #include "array/creation.h"
 #include "array/elementwise.h"
@@ -18,39 +16,8 @@
 #include "array/triangles.h"
 #include "array/views.h"
 #include "array/write.h"
-#include "ffi/registry.h"
 
 namespace plait {
-
-const ObjectType ArrayObject::type{"plait.Array", &Object::type};
-
-namespace {
-
-/// An `Operand` that owns what it refers to.
-struct OwnedOperand {
-  std::variant<Array, Number> value;
-
-  operator Operand() const {  // NOLINT(google-explicit-constructor)
-    return std::visit([](const auto& held) { return Operand(held); }, value);
-  }
-};
-
-}  // namespace
-
-template <>
-struct Convert<OwnedOperand> {
-  static std::string name() { return Convert<Array>::name() + " or number"; }
-  static std::optional<OwnedOperand> from_any(const Any& value) {
-    if (std::optional<Array> array = value.try_as<Array>()) return {{*std::move(array)}};
-    switch (value.tag()) {
-      case Any::Tag::boolean: return {{Number(value.as<bool>())}};
-      case Any::Tag::integer: return {{Number(value.as<int64_t>())}};
-      case Any::Tag::floating: return {{Number(value.as<double>())}};
-      default: return std::nullopt;
-    }
-  }
-};
-
 namespace {
 
 using In = const OwnedOperand&;
@@ -60,8 +27,8 @@ using Arrays = const std::vector<Array>&;
 using MaybeDType = std::optional<DType>;
 
 template <class Callable>
-void add(std::string_view name, Callable callable) {
-  register_function(Function(concat("op.", name), callable));
+void add(std::string_view signature, Callable callable) {
+  register_operation(signature, callable);
 }
 
 void add_elementwise(std::string_view name, const Op& op) {
@@ -69,28 +36,29 @@ void add_elementwise(std::string_view name, const Op& op) {
     return plait::apply(op, operands);
   };
   static_assert(max_arity == 3);
-  if (op.arity == 1) add(name, [run](In x) { return run({x}); });
-  if (op.arity == 2) add(name, [run](In x, In y) { return run({x, y}); });
-  if (op.arity == 3) add(name, [run](In x, In y, In z) { return run({x, y, z}); });
+  if (op.arity == 1) add(concat(name, "(x)"), [run](In x) { return run({x}); });
+  if (op.arity == 2) add(concat(name, "(x1, x2)"), [run](In x, In y) { return run({x, y}); });
+  if (op.arity == 3)
+    add(concat(name, "(x1, x2, x3)"), [run](In x, In y, In z) { return run({x, y, z}); });
 }
 
 /// An operation that is registered already has a function of its own: `real` gives a view, and
 /// `astype` takes a type.
 void add_remaining_elementwise() {
   for (const Op& op : all_ops()) {
-    if (op.family != Family::elementwise || find_function(concat("op.", op.name))) continue;
+    if (op.family != Family::elementwise || ffi::find_function(concat("op.", op.name))) continue;
     add_elementwise(op.name, op);
     if (!op.alias.empty()) add_elementwise(op.alias, op);
   }
 }
 
 void add_conversions_and_writes() {
-  add("astype", [](const Array& x, DType dtype) { return astype(x, dtype); });
-  add("copy", [](const Array& x) { return copy(x); });
-  add("round",
+  add("astype(x, dtype)", [](const Array& x, DType dtype) { return astype(x, dtype); });
+  add("copy(x)", [](const Array& x) { return copy(x); });
+  add("round(x, decimals)",
       [](const Array& x, std::optional<int> decimals) { return round(x, decimals.value_or(0)); });
-  add("assign", [](const Array& target, In source) { assign(target, source); });
-  add("assign_where", [](const Array& target, const Array& mask, In source) {
+  add("assign(target, source)", [](const Array& target, In source) { assign(target, source); });
+  add("assign_where(target, mask, source)", [](const Array& target, const Array& mask, In source) {
     assign_where(target, mask, source);
   });
 }
@@ -106,80 +74,87 @@ void add_reductions() {
                                                                         {"mean", mean},
                                                                         {"argmin", argmin},
                                                                         {"argmax", argmax}}) {
-    add(name, [reduce = reduction](const Array& x, MaybeDims axes, std::optional<bool> keepdims) {
-      return reduce(x, {.axes = axes, .keepdims = keepdims.value_or(false)});
-    });
+    add(concat(name, "(x, axis, keepdims)"),
+        [reduce = reduction](const Array& x, MaybeDims axes, std::optional<bool> keepdims) {
+          return reduce(x, {.axes = axes, .keepdims = keepdims.value_or(false)});
+        });
   }
   for (const auto& [name, reduction] : {Reduction{"var", var}, {"std", standard_deviation}}) {
-    add(name, [reduce = reduction](const Array& x, MaybeDims axes, std::optional<bool> keepdims,
-                                   std::optional<double> ddof) {
-      return reduce(x,
-                    {.axes = axes, .keepdims = keepdims.value_or(false), .ddof = ddof.value_or(0)});
-    });
+    add(concat(name, "(x, axis, keepdims, ddof)"),
+        [reduce = reduction](const Array& x, MaybeDims axes, std::optional<bool> keepdims,
+                             std::optional<double> ddof) {
+          return reduce(
+              x, {.axes = axes, .keepdims = keepdims.value_or(false), .ddof = ddof.value_or(0)});
+        });
   }
 }
 
 void add_products() {
-  add("matmul", [](const Array& a, const Array& b) { return matmul(a, b); });
-  add("dot", [](const Array& a, const Array& b) { return dot(a, b); });
+  add("matmul(a, b)", [](const Array& a, const Array& b) { return matmul(a, b); });
+  add("dot(a, b)", [](const Array& a, const Array& b) { return dot(a, b); });
 }
 
 DType or_float64(MaybeDType dtype) { return dtype.value_or(DType::float64); }
 
 void add_creation_functions() {
-  add("empty", [](const Dims& shape, MaybeDType dtype) { return empty(shape, or_float64(dtype)); });
-  add("zeros", [](const Dims& shape, MaybeDType dtype) { return zeros(shape, or_float64(dtype)); });
-  add("ones", [](const Dims& shape, MaybeDType dtype) {
+  add("empty(shape, dtype)",
+      [](const Dims& shape, MaybeDType dtype) { return empty(shape, or_float64(dtype)); });
+  add("zeros(shape, dtype)",
+      [](const Dims& shape, MaybeDType dtype) { return zeros(shape, or_float64(dtype)); });
+  add("ones(shape, dtype)", [](const Dims& shape, MaybeDType dtype) {
     return full(shape, Number(1), or_float64(dtype));
   });
-  add("full",
+  add("full(shape, fill_value, dtype)",
       [](const Dims& shape, In fill, MaybeDType dtype) { return full(shape, fill, dtype); });
-  add("empty_like", [](const Array& x, MaybeDType dtype) { return empty_like(x, {dtype}); });
-  add("zeros_like", [](const Array& x, MaybeDType dtype) { return zeros_like(x, {dtype}); });
-  add("ones_like",
+  add("empty_like(x, dtype)",
+      [](const Array& x, MaybeDType dtype) { return empty_like(x, {dtype}); });
+  add("zeros_like(x, dtype)",
+      [](const Array& x, MaybeDType dtype) { return zeros_like(x, {dtype}); });
+  add("ones_like(x, dtype)",
       [](const Array& x, MaybeDType dtype) { return full_like(x, Number(1), {dtype}); });
-  add("full_like",
+  add("full_like(x, fill_value, dtype)",
       [](const Array& x, In fill, MaybeDType dtype) { return full_like(x, fill, {dtype}); });
-  add("arange", [](In start, In stop, In step, MaybeDType dtype) {
+  add("arange(start, stop, step, dtype)", [](In start, In stop, In step, MaybeDType dtype) {
     return arange(start, stop, step, dtype);
   });
-  add("linspace",
+  add("linspace(start, stop, num, endpoint, dtype)",
       [](In start, In stop, int64_t count, std::optional<bool> endpoint, MaybeDType dtype) {
         return linspace(start, stop, count, endpoint.value_or(true), dtype).samples;
       });
-  add("eye", [](int64_t rows, std::optional<int64_t> columns, std::optional<int64_t> diagonal,
-                MaybeDType dtype) {
+  add("eye(rows, columns, k, dtype)", [](int64_t rows, std::optional<int64_t> columns,
+                                         std::optional<int64_t> diagonal, MaybeDType dtype) {
     return eye(rows, columns.value_or(rows), diagonal.value_or(0), or_float64(dtype));
   });
 }
 
 void add_views() {
-  add("reshape", [](const Array& x, const Dims& shape) { return reshape(x, shape); });
-  add("ravel", [](const Array& x) { return ravel(x); });
-  add("flatten", [](const Array& x) { return flatten(x); });
-  add("transpose",
+  add("reshape(x, shape)", [](const Array& x, const Dims& shape) { return reshape(x, shape); });
+  add("ravel(x)", [](const Array& x) { return ravel(x); });
+  add("flatten(x)", [](const Array& x) { return flatten(x); });
+  add("transpose(x, axes)",
       [](const Array& x, MaybeDims axes) { return axes ? transpose(x, *axes) : transpose(x); });
-  add("matrix_transpose", matrix_transpose);
-  add("swapaxes", swapaxes);
-  add("moveaxis", moveaxis);
-  add("squeeze", squeeze);
-  add("expand_dims", expand_dims);
-  add("broadcast_to", broadcast_to);
-  add("flip", flip);
-  add("sliding_window_view", sliding_window_view);
-  add("real", real);
-  add("imag", imag);
-  add("view", reinterpret);
+  add("matrix_transpose(x)", matrix_transpose);
+  add("swapaxes(x, axis1, axis2)", swapaxes);
+  add("moveaxis(x, source, destination)", moveaxis);
+  add("squeeze(x, axis)", squeeze);
+  add("expand_dims(x, axis)", expand_dims);
+  add("broadcast_to(x, shape)", broadcast_to);
+  add("flip(x, axis)", flip);
+  add("sliding_window_view(x, window_shape, axis)", sliding_window_view);
+  add("real(x)", real);
+  add("imag(x)", imag);
+  add("view(x, dtype)", reinterpret);
 }
 
 void add_scans() {
-  add("cumsum", [](const Array& x, MaybeAxis axis) { return cumulative_sum(x, {axis}); });
-  add("cumprod", [](const Array& x, MaybeAxis axis) { return cumulative_prod(x, {axis}); });
+  add("cumsum(x, axis)", [](const Array& x, MaybeAxis axis) { return cumulative_sum(x, {axis}); });
+  add("cumprod(x, axis)",
+      [](const Array& x, MaybeAxis axis) { return cumulative_prod(x, {axis}); });
 }
 
 /// The primitives trust their operands, which a caller by name might have got wrong.
 void add_scatter(std::string_view name, decltype(scatter)* update) {
-  add(name,
+  add(concat(name, "(x, indices, values, axis)"),
       [name, update](const Array& x, const Array& indices, const Array& values, int64_t axis) {
         const int along = normalize_axis(name, axis, x.ndim());
         Dims shape = x.shape();
@@ -194,51 +169,57 @@ void add_scatter(std::string_view name, decltype(scatter)* update) {
 }
 
 void add_selections() {
-  add("gather", take_along_axis);
+  add("gather(x, indices, axis)", take_along_axis);
   add_scatter("scatter", scatter);
   add_scatter("scatter_add", scatter_add);
-  add("check_positions", check_positions);
-  add("take_along_axis", take_along_axis);
-  add("take",
+  add("check_positions(indices, length, axis)", check_positions);
+  add("take_along_axis(x, indices, axis)", take_along_axis);
+  add("take(x, indices, axis)",
       [](const Array& x, const Array& indices, MaybeAxis axis) { return take(x, indices, axis); });
-  add("nonzero", [](const Array& x) { return nonzero(x); });
-  add("flatnonzero", [](const Array& x) { return flatnonzero(x); });
-  add("tril", [](const Array& x, std::optional<int64_t> k) { return tril(x, k.value_or(0)); });
-  add("triu", [](const Array& x, std::optional<int64_t> k) { return triu(x, k.value_or(0)); });
+  add("nonzero(x)", [](const Array& x) { return nonzero(x); });
+  add("flatnonzero(x)", [](const Array& x) { return flatnonzero(x); });
+  add("tril(x, k)",
+      [](const Array& x, std::optional<int64_t> k) { return tril(x, k.value_or(0)); });
+  add("triu(x, k)",
+      [](const Array& x, std::optional<int64_t> k) { return triu(x, k.value_or(0)); });
 }
 
 void add_sorts() {
   for (const auto& [name, sorting] : {std::pair{"sort", &sort}, {"argsort", &argsort}}) {
-    add(name, [order = sorting](const Array& x, MaybeAxis axis, std::optional<bool> descending) {
-      return order(x, axis.value_or(-1),
-                   descending.value_or(false) ? Direction::descending : Direction::ascending);
-    });
+    add(concat(name, "(x, axis, descending)"),
+        [order = sorting](const Array& x, MaybeAxis axis, std::optional<bool> descending) {
+          return order(x, axis.value_or(-1),
+                       descending.value_or(false) ? Direction::descending : Direction::ascending);
+        });
   }
-  add("partition", [](const Array& x, const Dims& ranks, MaybeAxis axis) {
+  add("partition(x, kth, axis)", [](const Array& x, const Dims& ranks, MaybeAxis axis) {
     return partition(x, ranks, axis.value_or(-1));
   });
-  add("argpartition", [](const Array& x, const Dims& ranks, MaybeAxis axis) {
+  add("argpartition(x, kth, axis)", [](const Array& x, const Dims& ranks, MaybeAxis axis) {
     return argpartition(x, ranks, axis.value_or(-1));
   });
-  add("lexsort", [](Arrays keys, MaybeAxis axis) { return lexsort(keys, axis.value_or(-1)); });
-  add("searchsorted", [](const Array& table, const Array& values, std::optional<bool> right) {
-    return searchsorted(table, values, right.value_or(false) ? Side::right : Side::left);
-  });
-  add("bincount",
+  add("lexsort(keys, axis)",
+      [](Arrays keys, MaybeAxis axis) { return lexsort(keys, axis.value_or(-1)); });
+  add("searchsorted(table, values, right)",
+      [](const Array& table, const Array& values, std::optional<bool> right) {
+        return searchsorted(table, values, right.value_or(false) ? Side::right : Side::left);
+      });
+  add("bincount(x, weights, minlength)",
       [](const Array& x, const std::optional<Array>& weights, std::optional<int64_t> length) {
         return bincount(x, weights ? &*weights : nullptr, length.value_or(0));
       });
 }
 
 void add_joins() {
-  add("concatenate",
+  add("concatenate(arrays, axis)",
       [](Arrays pieces, MaybeAxis axis) { return concatenate(pieces, axis.value_or(0)); });
-  add("stack", [](Arrays pieces, MaybeAxis axis) { return stack(pieces, axis.value_or(0)); });
-  add("hstack", [](Arrays pieces) { return hstack(pieces); });
-  add("vstack", [](Arrays pieces) { return vstack(pieces); });
-  add("split", split);
-  add("array_split", array_split);
-  add("unstack", unstack);
+  add("stack(arrays, axis)",
+      [](Arrays pieces, MaybeAxis axis) { return stack(pieces, axis.value_or(0)); });
+  add("hstack(arrays)", [](Arrays pieces) { return hstack(pieces); });
+  add("vstack(arrays)", [](Arrays pieces) { return vstack(pieces); });
+  add("split(x, sections, axis)", split);
+  add("array_split(x, sections, axis)", array_split);
+  add("unstack(x, axis)", unstack);
 }
 
 [[maybe_unused]] const bool registered = [] {

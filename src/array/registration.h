@@ -1,30 +1,90 @@
-/// Arrays as values of packed functions. Every array function is in the registry as "op.<name>".
-/// Calling one, or releasing an `Any` that holds an array, needs the engine lock.
+/// The engine's types as values of packed functions. Every array function is in the registry as
+/// "op.<name>", and any thread may call those, or release an array's object.
+///
+/// The conversions here need the engine lock, as an `Array` itself does. A function that uses them
+/// is made with `ffi::Lock::held`, which `register_operation` sees to. What a packed function
+/// throws reaches its caller as an `ffi::Error`, and reaches Python as what it was.
 #pragma once
+
+#include <plait/ffi/function.h>
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
+#include <variant>
 
 #include "array/array.h"
-#include "ffi/any.h"
+#include "array/number.h"
+#include "base/error.h"
 
 namespace plait {
 
-struct ArrayObject final : Object {
-  static const ObjectType type;
-  explicit ArrayObject(Array array) : Object(type), array(std::move(array)) {}
+/// An object of the type PLAIT_TYPE_ARRAY. Its subclass destroys it, under the engine lock.
+struct ArrayObject : ffi::Object {
+  ArrayObject(Array array, void (*destroy)(::PlaitObject*));
+
   const Array array;
 };
 
-template <>
-struct Convert<Array> {
-  static std::string name() { return std::string(ArrayObject::type.key); }
-  static Any to_any(Array array) { return make_ref<ArrayObject>(std::move(array)); }
-  static std::optional<Array> from_any(const Any& value) {
-    const auto* object = value.object<ArrayObject>();
-    return object != nullptr ? std::optional(object->array) : std::nullopt;
+/// Borrowed from the value. Null unless that is an array.
+inline const Array* array_in(ffi::AnyView value) {
+  if (!value.holds(PLAIT_TYPE_ARRAY)) return nullptr;
+  return &static_cast<const ArrayObject*>(value.object())->array;
+}
+
+/// An `Operand` that owns what it refers to.
+struct OwnedOperand {
+  std::variant<Array, Number> value;
+
+  operator Operand() const {  // NOLINT(google-explicit-constructor)
+    return std::visit([](const auto& held) { return Operand(held); }, value);
   }
 };
+
+template <>
+struct ffi::Convert<Array> {
+  static std::string name() { return "Array"; }
+  static Any to(Array array);
+  static std::optional<Array> from(AnyView value) {
+    const Array* const array = array_in(value);
+    return array != nullptr ? std::optional(*array) : std::nullopt;
+  }
+};
+
+template <>
+struct ffi::Convert<OwnedOperand> {
+  static std::string name() { return "Array | number"; }
+  static std::optional<OwnedOperand> from(AnyView value);
+};
+
+template <>
+struct ffi::Convert<plait::DType> {
+  static std::string name() { return "dtype"; }
+  static AnyView view(plait::DType dtype);
+  static std::optional<plait::DType> from(AnyView value);
+};
+
+/// As in NumPy, one int will do for a shape or for axes.
+template <>
+struct ffi::Convert<Dims> {
+  static std::string name() { return "list[int64] | int64"; }
+  static Any to(const Dims& dims);
+  static std::optional<Dims> from(AnyView value);
+};
+
+/// What a signature such as "sum(a, axis, keepdims)" says. It may be a bare name.
+struct OperationName {
+  explicit OperationName(std::string_view signature);
+
+  std::string name;  ///< As "op.sum".
+  ffi::Options options{.lock = ffi::Lock::held};
+};
+
+template <class Callable>
+void register_operation(std::string_view signature, Callable callable) {
+  const OperationName operation(signature);
+  ffi::register_function(operation.name, std::move(callable), operation.options, {});
+}
 
 }  // namespace plait

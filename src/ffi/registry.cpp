@@ -1,11 +1,14 @@
-#include "ffi/registry.h"
+/// The process's functions by name. Any thread may use it, during static initialisation too.
+#include <plait/ffi/function.h>
 
 #include <functional>
 #include <map>
 #include <mutex>
 #include <utility>
 
-namespace plait {
+#include "base/text.h"
+
+namespace plait::ffi {
 namespace {
 
 struct Registry {
@@ -19,34 +22,44 @@ Registry& registry() {
   return *instance;
 }
 
-}  // namespace
-
-void register_function(Function function, bool override) {
+void add(const char* name, Function function, bool replace) {
   const std::scoped_lock lock(registry().mutex);
-  const auto [entry, is_new] = registry().functions.try_emplace(function.name(), function);
+  const auto [entry, is_new] = registry().functions.try_emplace(name, function);
   if (is_new) return;
-  if (!override) throw ValueError("a function named '", function.name(), "' is already registered");
+  if (!replace) throw ValueError(concat("a function named '", name, "' is already registered"), {});
   // The old function leaves with the parameter, after the lock: releasing it may run any code.
   std::swap(entry->second, function);
 }
 
-std::optional<Function> find_function(std::string_view name) {
+}  // namespace
+
+extern "C" {
+
+PlaitError* plait_register_function(const char* name, const PlaitFunction* function, int replace) {
+  return capture_error([&] { add(name, Function(function), replace != 0); });
+}
+
+PlaitError* plait_find_function(const char* name, PlaitValue* result) {
   const std::scoped_lock lock(registry().mutex);
-  const auto entry = registry().functions.find(name);
-  return entry != registry().functions.end() ? std::optional(entry->second) : std::nullopt;
+  const auto entry = registry().functions.find(std::string_view(name));
+  *result = entry != registry().functions.end() ? Any(entry->second).detach() : PlaitValue{};
+  return nullptr;
 }
 
-Function get_function(std::string_view name) {
-  if (std::optional<Function> function = find_function(name)) return *std::move(function);
-  throw ValueError("no function named '", name, "' is registered");
+PlaitError* plait_list_functions(PlaitValue* result) {
+  return capture_error([&] {
+    std::vector<Any> names;
+    const std::scoped_lock lock(registry().mutex);
+    for (const auto& [name, function] : registry().functions) names.emplace_back(name);
+    *result = Any(List(names)).detach();
+  });
 }
 
-std::vector<std::string> list_functions() {
-  const std::scoped_lock lock(registry().mutex);
-  std::vector<std::string> names;
-  names.reserve(registry().functions.size());
-  for (const auto& [name, function] : registry().functions) names.push_back(name);
-  return names;
+PlaitError* plait_call_registered(const char* name, const PlaitValue* arguments, int32_t count,
+                                  PlaitValue* result) {
+  return capture_error(
+      [&] { check(plait_call(&get_function(name).raw(), arguments, count, result)); });
 }
 
-}  // namespace plait
+}  // extern "C"
+}  // namespace plait::ffi

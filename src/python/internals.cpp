@@ -3,6 +3,7 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
+#include <plait/ffi/function.h>
 
 #include <optional>
 #include <tuple>
@@ -18,7 +19,6 @@
 #include "base/host.h"
 #include "base/thread_pool.h"
 #include "device/allocator.h"
-#include "ffi/registry.h"
 #include "python/bindings.h"
 #include "python/parameters.h"
 
@@ -133,7 +133,7 @@ void define_internals(nb::module_& module) {
   define_tracing(module);
   define_machine(module);
   module.def("source_line", [] { return host().source_line(); });
-  module.def("list_functions", list_functions);
+  module.def("list_functions", ffi::list_functions);
   nb::class_<Recording>(module, "Profile", "Records every loop that runs until it is stopped.")
       .def(nb::init<>())
       .def("stop", &Recording::stop)

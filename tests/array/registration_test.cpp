@@ -1,15 +1,21 @@
 #include "array/registration.h"
 
 #include <gtest/gtest.h>
+#include <plait/ffi.h>
+
+#include <array>
+#include <thread>
 
 #include "array/elementwise.h"
-#include "ffi/registry.h"
 
 namespace plait {
 namespace {
 
+using ffi::Any;
+using ffi::find_function;
+
 Any call(std::string_view name, const auto&... arguments) {
-  return get_function(concat("op.", name))(arguments...);
+  return ffi::get_function(concat("op.", name))(arguments...);
 }
 
 std::vector<double> elements(const Any& value) {
@@ -45,9 +51,9 @@ TEST(Registration, NumbersAreWeakAndViewsWriteThrough) {
 TEST(Registration, PositionsGivenByNameAreChecked) {
   const Any x = call("arange", 10, 14, 1);
   const Any places = call("concatenate", std::vector{call("arange", -1, 1, 1), call("flip", x)});
-  EXPECT_THROW(call("gather", x, places, 0), IndexError);
-  EXPECT_THROW(call("scatter", x, places, places, 0), IndexError);
-  EXPECT_THROW(call("scatter", x, call("reshape", places, Dims{2, 3}), x, 0), ValueError);
+  EXPECT_THROW(call("gather", x, places, 0), ffi::IndexError);
+  EXPECT_THROW(call("scatter", x, places, places, 0), ffi::IndexError);
+  EXPECT_THROW(call("scatter", x, call("reshape", places, Dims{2, 3}), x, 0), ffi::ValueError);
 
   const Any twice = call("full", Dims{2}, -1);
   EXPECT_EQ(elements(call("gather", x, twice, 0)), (std::vector<double>{13, 13}));
@@ -57,9 +63,43 @@ TEST(Registration, PositionsGivenByNameAreChecked) {
 }
 
 TEST(Registration, WrongArgumentsAreTypeErrors) {
-  EXPECT_THROW(call("add", 1), TypeError);
-  EXPECT_THROW(call("add", 1, "two"), TypeError);
-  EXPECT_THROW(call("sum", 1.5), TypeError);
+  EXPECT_THROW(call("add", 1), ffi::TypeError);
+  EXPECT_THROW(call("add", 1, "two"), ffi::TypeError);
+  EXPECT_THROW(call("sum", 1.5), ffi::TypeError);
+}
+
+TEST(Registration, OptionsGoByName) {
+  const std::vector<Any> arguments{call("ones", Dims{2, 3}), true, 1};
+  const Any total = ffi::get_function("op.sum").call(arguments, std::array{"keepdims", "axis"});
+  EXPECT_EQ(total.as<Array>().shape(), (Dims{2, 1}));
+}
+
+TEST(Registration, ThreadsComputeAndReleaseArraysWithNoLockOfTheirOwn) {
+  constexpr int rounds = 300;
+  const Any shared = call("add", call("zeros", 10'000), 1);
+  const auto work = [&shared] {
+    for (int i = 0; i < rounds; ++i) {
+      EXPECT_EQ(call("sum", call("multiply", shared, i)).as<double>(), 10'000.0 * i);
+    }
+  };
+  std::thread other(work);
+  work();
+  other.join();
+}
+
+TEST(Elements, WritesReachTheArrayButNotWhatReadItBefore) {
+  const Any x = call("ones", 10'000);
+  const Any before = call("add", x, 1);
+  call("flip", x).as<ffi::Elements<double>>()(0) = 5;
+  EXPECT_EQ(elements(x).back(), 5);
+  EXPECT_EQ(elements(before).back(), 2);
+}
+
+TEST(Elements, AnArrayOfAnotherTypeOrLayoutIsRefused) {
+  const Any x = call("ones", Dims{2, 3});
+  EXPECT_THROW(x.as<ffi::Elements<const float>>(), ffi::TypeError);
+  EXPECT_THROW(call("broadcast_to", x, Dims{2, 2, 3}).as<ffi::Elements<double>>(), ffi::TypeError);
+  EXPECT_THROW(call("transpose", x).as<ffi::Elements<double>>().begin(), ffi::ValueError);
 }
 
 }  // namespace

@@ -1,92 +1,102 @@
-#include "ffi/any.h"
-
-#include <gtest/gtest.h>
-
 #include <array>
-#include <thread>
+#include <limits>
+#include <map>
+#include <tuple>
+#include <vector>
 
-#include "base/shape.h"
+#include "ffi/ffi_testing.h"
 
-namespace plait {
+namespace plait::ffi {
 namespace {
 
-struct Animal : Object {
-  static const ObjectType type;
-  explicit Animal(int& deaths, const ObjectType& actual = type) : Object(actual), deaths(deaths) {}
-  ~Animal() override { ++deaths; }
-  int& deaths;
-};
-
-struct Cat : Animal {
-  static const ObjectType type;
-  explicit Cat(int& deaths) : Animal(deaths, type) {}
-};
-
-const ObjectType Animal::type{"test.Animal", &Object::type};
-const ObjectType Cat::type{"test.Cat", &Animal::type};
-
-TEST(Any, ValuesComeBackAsTheyWent) {
-  EXPECT_TRUE(Any().is_none());
-  EXPECT_EQ(Any(true).as<bool>(), true);
-  EXPECT_EQ(Any(INT64_MIN).as<int64_t>(), INT64_MIN);
-  EXPECT_EQ(Any(0.1).as<double>(), 0.1);
-  EXPECT_EQ(Any(DType::int8).as<DType>(), DType::int8);
-  EXPECT_EQ(Any("text").as<std::string>(), "text");
-  EXPECT_EQ(Any(Dims{2, 3}).as<Dims>(), (Dims{2, 3}));
-  EXPECT_EQ(Any(std::vector<Any>{1, "two"}).as<std::vector<Any>>()[1].as<std::string>(), "two");
-  EXPECT_EQ(Any(std::optional(3)).as<std::optional<int>>(), 3);
-  EXPECT_EQ(Any(std::optional<int>()).as<std::optional<int>>(), std::nullopt);
+template <class T>
+void expect_round_trip(const T& value) {
+  EXPECT_TRUE(Any(value).as<T>() == value) << Convert<T>::name();
 }
 
-TEST(Any, TheTagFollowsTheValue) {
-  EXPECT_EQ(Any(true).tag(), Any::Tag::boolean);
-  EXPECT_EQ(Any(std::string("a")).tag(), Any::Tag::string);
-  EXPECT_EQ(Any(Any("a").as<Ref<Object>>()).tag(), Any::Tag::string);
-  EXPECT_EQ(Any(Dims{}).tag(), Any::Tag::list);
-  EXPECT_EQ(Any(Ref<Cat>()).tag(), Any::Tag::none);
+TEST(Any, EveryKindOfValueComesBackAsItWent) {
+  int place = 0;
+  expect_round_trip(true);
+  expect_round_trip(std::numeric_limits<int64_t>::min());
+  expect_round_trip(std::numeric_limits<uint64_t>::max());
+  expect_round_trip(0.1);
+  expect_round_trip(static_cast<void*>(&place));
+  expect_round_trip(DType("int8x4"));
+  expect_round_trip(Device("opencl:2"));
+  expect_round_trip(std::string("a\0b", 3));
+  expect_round_trip(std::optional<int>());
+  expect_round_trip(std::vector<std::vector<double>>{{1, 2}, {}});
+  expect_round_trip(std::map<std::string, int>{{"a", 1}, {"b", 2}});
+  expect_round_trip(std::tuple(1, std::string("two"), 3.0));
+  expect_round_trip(std::array{1, 2});
+  expect_round_trip(make_object<Dog>());
+  EXPECT_EQ(Any(Bytes{"\xff"}).as<Bytes>().data, "\xff");
+}
+
+TEST(Any, AViewBorrowsTextAndAnAnyKeepsItsOwn) {
+  std::string text = "before";
+  const AnyView view = text;
+  const Any copy = view;
+  text[0] = 'B';
+  EXPECT_EQ(view.as<std::string_view>().data(), text.data());
+  EXPECT_EQ(copy.as<std::string>(), "before");
 }
 
 TEST(Any, IntegersAreNeverNarrowed) {
   EXPECT_EQ(Any(127).as<int8_t>(), 127);
-  EXPECT_THROW(Any(128).as<int8_t>(), TypeError);
-  EXPECT_THROW(Any(-1).as<uint64_t>(), TypeError);
-  EXPECT_THROW(Any(1.0).as<int>(), TypeError);
-  EXPECT_THROW(Any(2).as<bool>(), TypeError);
-  EXPECT_THROW(Any(Dims{1, 300}).as<std::vector<uint8_t>>(), TypeError);
-  EXPECT_THROW(Any{UINT64_MAX}, OverflowError);
-  EXPECT_EQ(Any(2).as<double>(), 2.0);
+  EXPECT_EQ(failure_of([] { Any(128).as<int8_t>(); }),
+            "OverflowError: expected int8, but got int 128, which is out of range");
+  EXPECT_THROW(Any(-1).as<uint64_t>(), OverflowError);
+  EXPECT_THROW(Any(uint64_t{1} << 63).as<int64_t>(), OverflowError);
+  EXPECT_FALSE(Any(std::vector{1, 256}).try_as<std::vector<uint8_t>>());
 }
 
-TEST(Any, DescribesItself) {
-  EXPECT_EQ(Any(std::vector<Any>{1, 2.5, "s", Dims{1}, DType::int8, Any()}).description(),
-            "list of (int 1, float 2.5, str, list, dtype int8, none)");
+TEST(Any, OnlyAnIntStandsForAnotherKindOfNumber) {
+  EXPECT_EQ(Any(3).as<double>(), 3.0);
+  EXPECT_THROW(Any(3.0).as<int>(), TypeError);
+  EXPECT_THROW(Any(true).as<int>(), TypeError);
+  EXPECT_THROW(Any(1).as<bool>(), TypeError);
+  EXPECT_THROW(Any(Bytes{"a"}).as<std::string>(), TypeError);
+  EXPECT_THROW(Any().as<Ref<Dog>>(), TypeError);
 }
 
-TEST(Object, DowncastsToItsClassAndAncestorsOnly) {
-  int deaths = 0;
-  const Any cat = make_ref<Cat>(deaths);
-  const Any animal = make_ref<Animal>(deaths);
-  EXPECT_EQ(cat.as<Ref<Animal>>()->type_key(), "test.Cat");
-  EXPECT_NE(cat.object<Cat>(), nullptr);
-  EXPECT_EQ(animal.object<Cat>(), nullptr);
-  EXPECT_EQ(cat.object<StringObject>(), nullptr);
-  EXPECT_EQ(Any(1).object<Object>(), nullptr);
+TEST(Any, ADescriptionShowsShortValues) {
+  EXPECT_EQ(Any(List{1, "a", List{nullptr, List{2}}, make_object<Dog>()}).description(),
+            "list of (int 1, str 'a', list of (None, list), test.Dog)");
+  EXPECT_EQ(Any(std::string(100, 'x')).description(), "str");
 }
 
-TEST(Object, DiesOnceWithItsLastReferenceOnAnyThread) {
-  int deaths = 0;
-  Any cat = make_ref<Cat>(deaths);
-  std::array<std::thread, 3> threads;
-  for (std::thread& thread : threads) {
-    thread = std::thread([cat] {
-      for (int i = 0; i < 1000; ++i) std::vector<Any> copies(10, cat);
-    });
+TEST(Names, DTypesAndDevicesAreNamedAsInDLPack) {
+  EXPECT_TRUE(DType("float32") == DType(PlaitDLDataType{2, 32, 1}));
+  EXPECT_TRUE(DType("int8x4") == DType(PlaitDLDataType{0, 8, 4}));
+  EXPECT_TRUE(DType("bool") == DType(PlaitDLDataType{6, 8, 1}));
+  EXPECT_TRUE(Device("cuda:1") == Device(PlaitDLDevice{2, 1}));
+  for (const char* name : {"bool", "boolx8", "uint16", "bfloat16", "complex128", "float8_e4m3fn"}) {
+    EXPECT_EQ(DType(name).name(), name);
   }
-  EXPECT_EQ(deaths, 0);
-  cat = 5;
-  for (std::thread& thread : threads) thread.join();
-  EXPECT_EQ(deaths, 1);
+  for (const char* name : {"cpu", "cuda:0", "cuda_host:0"}) EXPECT_EQ(Device(name).name(), name);
+  for (const char* name : {"", "float", "int0", "int256", "int8x", "int8x0", "int8x65536", "bool8",
+                           "int-8", "float32 "}) {
+    EXPECT_THROW(DType{name}, ValueError) << name;
+  }
+  for (const char* name : {"", "gpu", "cuda:", "cuda:-1", "cuda0"}) {
+    EXPECT_THROW(Device{name}, ValueError) << name;
+  }
+}
+
+TEST(Map, KeysKeepTheirOrderAndTheLastValueWins) {
+  const Any stone = make_object<Stone>();
+  const std::vector<Any> keys{"z", 1, stone, List{1, "a"}, "z", Bytes{"z"}};
+  const Map map(keys, std::vector<Any>{0, 1, 2, 3, 4, 5});
+  ASSERT_EQ(map.size(), 5);
+  EXPECT_EQ(map.keys()[0].as<std::string>(), "z");
+  EXPECT_EQ(map.at("z").as<int>(), 4);
+  EXPECT_EQ(map.at(stone).as<int>(), 2);
+  EXPECT_EQ(map.at(List{1, "a"}).as<int>(), 3);
+  EXPECT_EQ(map.find(make_object<Stone>()), nullptr);
+  EXPECT_THROW(map.at("y"), KeyError);
+  EXPECT_THROW(List{1}[1], IndexError);
 }
 
 }  // namespace
-}  // namespace plait
+}  // namespace plait::ffi

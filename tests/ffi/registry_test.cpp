@@ -1,55 +1,40 @@
-#include "ffi/registry.h"
-
-#include <gtest/gtest.h>
-
 #include <algorithm>
-#include <array>
-#include <memory>
-#include <thread>
 
-namespace plait {
+#include "ffi/ffi_testing.h"
+
+namespace plait::ffi {
 namespace {
 
-TEST(Registry, FindsAndListsWhatWasRegistered) {
-  register_function(Function("test.negate", [](int x) { return -x; }), true);
-  EXPECT_EQ(get_function("test.negate")(4).as<int>(), -4);
+TEST(Registry, AFunctionIsFoundAndListedByItsName) {
+  register_function("test.negate", [](int x) { return -x; });
+  EXPECT_EQ(get_function("test.negate")(3).as<int>(), -3);
   const std::vector<std::string> names = list_functions();
-  EXPECT_EQ(std::count(names.begin(), names.end(), "test.negate"), 1);
   EXPECT_TRUE(std::is_sorted(names.begin(), names.end()));
+  EXPECT_EQ(std::count(names.begin(), names.end(), "test.negate"), 1);
   EXPECT_FALSE(find_function("test.absent"));
   EXPECT_THROW(get_function("test.absent"), ValueError);
 }
 
-TEST(Registry, ANameIsReplacedOnlyOnRequest) {
-  register_function(Function("test.version", [] { return 1; }), true);
-  const Function second("test.version", [] { return 2; });
-  EXPECT_THROW(register_function(second), ValueError);
-  EXPECT_EQ(get_function("test.version")().as<int>(), 1);
-  register_function(second, true);
-  EXPECT_EQ(get_function("test.version")().as<int>(), 2);
+TEST(Registry, ANameIsTakenOverOnlyOnPurpose) {
+  register_function("test.version", [] { return 1; });
+  const Function first = get_function("test.version");
+  const Function second([] { return 2; });
+  EXPECT_THROW(register_function("test.version", second), ValueError);
+  register_function("test.version", second, true);
+  EXPECT_TRUE(get_function("test.version").same_as(second));
+  EXPECT_EQ(first().as<int>(), 1);
 }
 
-TEST(Registry, AReplacedFunctionMayUseTheRegistryAsItDies) {
-  bool found = false;
-  const auto look = [&](void*) { found = find_function("test.dying").has_value(); };
-  register_function(Function("test.dying", [guard = std::shared_ptr<void>(nullptr, look)] {}),
-                    true);
-  register_function(Function("test.dying", [] {}), true);
-  EXPECT_TRUE(found);
-}
-
-TEST(Registry, ThreadsMayRegisterAndCallAtOnce) {
-  std::array<std::thread, 3> threads;
-  for (std::thread& thread : threads) {
-    thread = std::thread([] {
-      for (int i = 0; i < 1000; ++i) {
-        register_function(Function("test.contended", [](int x) { return x + 1; }), true);
-        EXPECT_EQ(get_function("test.contended")(i).as<int>(), i + 1);
-      }
-    });
-  }
-  for (std::thread& thread : threads) thread.join();
+TEST(Registry, AReplacedFunctionMayUseItAsItDies) {
+  struct Farewell : Derive<Farewell, "test.Farewell"> {
+    ~Farewell() {
+      register_function("test.farewell", [] {});
+    }
+  };
+  register_function("test.mortal", [held = make_object<Farewell>()] {});
+  register_function("test.mortal", Function([] {}), true);
+  EXPECT_TRUE(find_function("test.farewell"));
 }
 
 }  // namespace
-}  // namespace plait
+}  // namespace plait::ffi

@@ -1,0 +1,138 @@
+/// The elements of an array, for a routine that reads or writes them itself.
+#pragma once
+
+#include <plait/ffi/containers.h>
+
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <span>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+namespace plait::ffi {
+
+/// As a parameter, `Elements<const float>` takes a float32 array of any library, and
+/// `Elements<float>` a writable one. Neither copies it. `void` stands for any dtype.
+///
+/// The array is computed, and its memory stays in place for as long as this lives. Transforms can't
+/// see what is done with the elements, so they refuse to lend an array that they are tracing.
+template <class T>
+class Elements {
+  using Plain = std::remove_const_t<T>;
+  static constexpr bool is_typed = !std::is_void_v<T>;
+
+ public:
+  /// A new array in C order, with undefined contents.
+  static Elements empty(std::span<const int64_t> shape, DType dtype = DType::of<Plain>()) {
+    const auto ndim = static_cast<int32_t>(shape.size());
+    return Any::result_of(plait_array_new, dtype, shape.data(), ndim, nullptr).as<Elements>();
+  }
+  static Elements empty(std::initializer_list<int64_t> shape, DType dtype = DType::of<Plain>()) {
+    return empty(std::span(shape.begin(), shape.size()), dtype);
+  }
+
+  Elements(Elements&& other) noexcept
+      : array_(std::move(other.array_)), loan_(std::exchange(other.loan_, nullptr)) {}
+  Elements& operator=(Elements other) noexcept {
+    std::swap(array_, other.array_);
+    std::swap(loan_, other.loan_);
+    return *this;
+  }
+  ~Elements() {
+    if (loan_ != nullptr) loan_->deleter(loan_);
+  }
+
+  const PlaitDLTensor& tensor() const { return loan_->dl_tensor; }
+  DType dtype() const { return tensor().dtype; }
+  int ndim() const { return tensor().ndim; }
+  std::span<const int64_t> shape() const { return {tensor().shape, static_cast<size_t>(ndim())}; }
+
+  /// In elements, of either sign.
+  std::span<const int64_t> strides() const {
+    return {tensor().strides, static_cast<size_t>(ndim())};
+  }
+
+  int64_t size() const {
+    int64_t product = 1;
+    for (const int64_t length : shape()) product *= length;
+    return product;
+  }
+
+  /// Whether the elements lie in C order with no gaps.
+  bool is_contiguous() const {
+    int64_t stride = 1;
+    for (int axis = ndim(); axis-- > 0; stride *= shape()[axis]) {
+      if (shape()[axis] > 1 && strides()[axis] != stride) return size() == 0;
+    }
+    return true;
+  }
+
+  /// The first element.
+  T* data() const {
+    return static_cast<T*>(
+        static_cast<void*>(static_cast<char*>(tensor().data) + tensor().byte_offset));
+  }
+
+  /// One index for each axis. They are not checked.
+  template <std::integral... Indices>
+  auto& operator()(Indices... indices) const {
+    [[maybe_unused]] const int64_t* stride = tensor().strides;
+    int64_t offset = 0;
+    ((offset += static_cast<int64_t>(indices) * *stride++), ...);
+    return data()[offset];
+  }
+
+  /// Throws ValueError unless the array is contiguous.
+  T* begin() const {
+    if (!is_contiguous()) throw ValueError("the array must be contiguous, in C order");
+    return data();
+  }
+  T* end() const { return data() + size(); }
+
+ private:
+  friend struct Convert<Elements>;
+
+  explicit Elements(AnyView array) : array_(array.object()) {
+    check(plait_array_to_dlpack(&array.raw(), std::is_const_v<T> ? 0 : PLAIT_WRITABLE, &loan_));
+  }
+
+  static bool accepts(const PlaitArrayInfo& info) {
+    if constexpr (is_typed) {
+      if (DType(info.dtype) != DType::of<Plain>()) return false;
+    }
+    return info.device.device_type == PLAIT_DL_CPU &&
+           (std::is_const_v<T> || (info.flags & PLAIT_WRITABLE) != 0);
+  }
+
+  Ref<Object> array_;
+  PlaitDLManagedTensorVersioned* loan_ = nullptr;
+};
+
+/// It leaves as its array.
+template <class T>
+struct Convert<Elements<T>> {
+  static std::string name() {
+    std::string text = std::is_const_v<T> ? "Array" : "WritableArray";
+    if constexpr (!std::is_void_v<T>)
+      text += "[" + DType::of<std::remove_const_t<T>>().name() + "]";
+    return text;
+  }
+  static AnyView view(const Elements<T>& elements) { return elements.array_; }
+  static std::optional<Elements<T>> from(AnyView value) {
+    if (!value.holds(PLAIT_TYPE_ARRAY)) return std::nullopt;
+    PlaitArrayInfo info;
+    check(plait_array_info(&value.raw(), &info));
+    if (!Elements<T>::accepts(info)) return std::nullopt;
+    Elements<T> elements(value);
+    if constexpr (!std::is_void_v<T>) {
+      if (reinterpret_cast<uintptr_t>(elements.data()) % alignof(T) != 0) {
+        throw ValueError("the elements of " + value.description() + " are not aligned", {});
+      }
+    }
+    return elements;
+  }
+};
+
+}  // namespace plait::ffi
