@@ -11,7 +11,7 @@ namespace plait {
 namespace {
 
 /// Unlike `byte_range`, it takes strides so long that they overflow.
-bool lies_within(const Layout& layout, int64_t itemsize, int64_t bytes) {
+bool lies_within(const Layout& layout, int64_t itemsize, ByteRange bytes) {
   int64_t first = layout.offset;
   int64_t last = layout.offset;
   for (int axis = 0; axis < layout.ndim(); ++axis) {
@@ -20,7 +20,15 @@ bool lies_within(const Layout& layout, int64_t itemsize, int64_t bytes) {
     int64_t& end = reach < 0 ? first : last;
     if (__builtin_add_overflow(end, reach, &end)) return false;
   }
-  return first >= 0 && last <= bytes - itemsize;
+  return first >= bytes.begin && last <= bytes.end - itemsize;
+}
+
+/// `jit` replays a trace on arguments with the same layout, but perhaps with less memory around it.
+ByteRange reachable_from(const Array& array) {
+  if (is_tracing_for_jit() && is_abstract(array)) {
+    return byte_range(array.layout(), itemsize(array.dtype()));
+  }
+  return {0, array.storage().node()->bytes()};
 }
 
 }  // namespace
@@ -59,15 +67,16 @@ Array as_strided(const Array& array, const Dims& shape, const Dims& strides) {
     throw ValueError("as_strided: shape ", shape, " and strides ", strides, " differ in length");
   }
   Layout layout{shape, strides, array.layout().offset};
-  const int64_t bytes = array.storage().node()->bytes();
+  const ByteRange bytes = reachable_from(array);
   if (layout.size() > 0 && !lies_within(layout, width, bytes)) {
     throw ValueError("as_strided: shape ", shape, " with strides ", strides, ", starting at byte ",
-                     layout.offset, ", reaches outside the array's ", bytes, " bytes of memory");
+                     layout.offset - bytes.begin, ", reaches outside the array's ", bytes.size(),
+                     " bytes of memory");
   }
   // A stride that is never taken may be anything, and so could overflow in a later slice.
   for (int axis = 0; axis < layout.ndim(); ++axis) {
     if (layout.size() == 0 || shape[axis] == 1) {
-      layout.strides[axis] = std::clamp(strides[axis], -bytes, bytes);
+      layout.strides[axis] = std::clamp(strides[axis], -bytes.size(), bytes.size());
     }
   }
   Array result = view_of(array, std::move(layout), array.dtype());

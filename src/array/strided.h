@@ -10,8 +10,9 @@ namespace plait {
 Array diagonal(const Array& array, int64_t offset, int64_t first, int64_t second);
 
 /// A view that starts at the array's first element, with strides in bytes. It may reach the rest of
-/// the storage, and raises ValueError if it would leave it. Under a transform, a view that overlaps
-/// itself is read-only, since a write through it has no derivative.
+/// the storage, and raises ValueError if it would leave it; under `jit`, if it would leave the
+/// bytes that the array spans. Under a transform, a view that overlaps itself is read-only, since a
+/// write through it has no derivative.
 Array as_strided(const Array& array, const Dims& shape, const Dims& strides);
 
 }  // namespace plait

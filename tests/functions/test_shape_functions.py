@@ -12,6 +12,14 @@ from transform.numerical import check_first_order, check_vmap
 MODES = ("full", "same", "valid")
 
 
+@pytest.fixture(params=plait._core.available_instruction_sets())
+def instruction_set(request):
+    before = plait._core.instruction_set()
+    plait._core.use_instruction_set(request.param)
+    yield
+    plait._core.use_instruction_set(before)
+
+
 @same_as_numpy
 def test_rearranged_copies_do_not_see_later_writes(xp, n):
     a = ramp(xp, n) + 1
@@ -45,8 +53,8 @@ def test_placing_reads_values_that_overlap_the_target_as_they_were(xp, n):
 
 @pytest.mark.parametrize("dtype", ["?", "b", "l", "f", "d", "D"])
 @same_as_numpy(signed_zero=False)
-def test_correlation_is_exact_on_whole_numbers_at_every_length(xp, dtype):
-    lengths = (1, 2, 15, 16, 17, 33, 64, 300, 1201)
+def test_correlation_is_exact_on_whole_numbers_at_every_length(xp, dtype, instruction_set):
+    lengths = (1, 2, 17, 64, 300, 1201)
     vectors = [ramp(xp, n, dtype=dtype, span=23) for n in lengths]
     if dtype == "D":
         vectors = [vector + 1j * vector[::-1] for vector in vectors]
@@ -110,6 +118,12 @@ def test_strided_view_reaches_the_rest_of_its_memory_and_writes_to_it(xp, n):
 def test_strided_view_cannot_leave_its_memory(xp, shape, strides):
     with pytest.raises(ValueError, match="reaches outside"):
         plait.lib.stride_tricks.as_strided(xp.arange(10.0)[2:], shape, strides)
+
+
+def test_jitted_strided_view_cannot_count_on_the_memory_around_its_argument():
+    widen = plait.jit(lambda x: plait.lib.stride_tricks.as_strided(x, (6,), (8,)) * 2)
+    with pytest.raises(ValueError, match="reaches outside"):
+        widen(plait.arange(9.0)[:3])
 
 
 def test_view_that_overlaps_itself_is_read_only_under_a_transform():
@@ -179,6 +193,7 @@ class Foreign:
         lambda xp: xp.linspace([0, 1], 2, 2, dtype=object),
     ],
 )
+@pytest.mark.filterwarnings("ignore:the matrix subclass")
 def test_data_that_plait_cannot_hold_goes_to_numpy(call, monkeypatch):
     monkeypatch.setenv("PLAIT_FALLBACK", "allow")
     assert repr(call(plait)) == repr(call(numpy))

@@ -4,10 +4,11 @@ import copy
 import pickle
 
 import numpy
+import numpy.lib.recfunctions
 import pytest
 
 import plait
-from harness import assert_same, ramp, run_python, same_as_numpy
+from harness import DEFERRED, SMALL, assert_same, ramp, run_python, same_as_numpy
 
 
 @pytest.fixture(autouse=True)
@@ -37,20 +38,21 @@ def test_a_call_gives_numpys_values_as_a_plait_array_and_obeys_the_policy(call, 
         run(plait)
 
 
-@same_as_numpy
+@same_as_numpy(sizes=[SMALL, DEFERRED])
 def test_writes_reach_the_array_and_spare_earlier_reads(xp, n):
     a = ramp(xp, n) + 1
     before = a * 2
-    a.sort()
-    xp.put(a, [0], 5)
-    a.flat[1] = 6
+    with xp.nditer(a, op_flags=["readwrite"]) as elements:
+        for element in elements:
+            element[...] *= 3
     return a, before
 
 
 @same_as_numpy
 def test_views_stay_views(xp, n):
     a = ramp(xp, n, 2) + 1
-    left, right = xp.hsplit(a, 2)
+    left = xp.lib.recfunctions.unstructured_to_structured(a, names=["x", "y"])["x"]
+    right = xp.ma.getdata(a[:, 1:])
     before = a + right
     left[...] = 0
     a += 1
@@ -60,13 +62,13 @@ def test_views_stay_views(xp, n):
 @same_as_numpy
 def test_an_argument_that_comes_back_is_itself(xp):
     ours, theirs = xp.zeros(3), numpy.zeros(3)
-    return [(xp.nancumsum(ramp(xp, 3), out=out) is out, out) for out in (ours, theirs)]
+    return [(xp.ma.filled(out) is out, out) for out in (ours, theirs)]
 
 
 @same_as_numpy
 def test_scalars_cross_as_scalars(xp):
     a = ramp(xp, 4)
-    return xp.isscalar(xp.median(a)), xp.tri(a.argmax()), a[0].is_integer()
+    return xp.isscalar(xp.emath.log(a[0])), xp.tri(a.argmax()), a[0].is_integer()
 
 
 def test_data_without_a_plait_dtype_stays_numpys():
@@ -93,29 +95,43 @@ def test_a_bad_policy_is_an_error(monkeypatch):
 
 
 @same_as_numpy
-def test_random_streams_are_numpys_and_do_not_count(xp, monkeypatch):
-    monkeypatch.setenv("PLAIT_FALLBACK", "error")
-    xp.random.seed(3)
-    rng, a, rows = xp.random.default_rng(1), ramp(xp, 9), list(ramp(xp, 5, 2))
-    rng.shuffle(a)
-    rng.shuffle(rows)
-    others = [xp.random.Generator(xp.random.PCG64(2)), *rng.spawn(1), copy.deepcopy(rng)]
-    draws = [generator.normal(a, 1) for generator in (rng, *others)]
-    draws += [xp.random.rand(3), xp.random.RandomState(4).choice(a, 2)]
-    assert all(isinstance(draw, xp.ndarray) for draw in draws)
-    return draws, a, rows, [isinstance(rng, module.random.Generator) for module in (xp, numpy)]
+def test_strings_dates_objects_and_records_work_beside_plaits_arrays(xp):
+    a, words = xp.array([2, 0, 1]), xp.array(["b", "a", "c"])
+    days = xp.arange("2020-01-01", "2020-01-04", dtype="datetime64[D]")
+    records = xp.zeros(3, [("x", float), ("name", "U3")])
+    records["x"], records["name"] = a / 2, words
+    foreign = [words[a], xp.sort(words), days + a, xp.diff(days), a.astype(str), records[a > 0]]
+    foreign += [a.astype(object), xp.where(a > 0, words, "-"), xp.concatenate([words, a])]
+    assert all(type(each) is numpy.ndarray for each in foreign)
+    numbers = [xp.argsort(words), xp.strings.str_len(words), xp.is_busday(days)]
+    assert all(isinstance(each, xp.ndarray) for each in numbers)
+    return foreign, numbers
+
+
+def test_a_profile_lists_each_call_once_under_its_own_name():
+    words = numpy.array(["a", "b"])
+    with plait.profile() as profile:
+        plait.tile(words, 2)
+        plait.emath.sqrt(plait.random.rand(2))
+    assert [each.name for each in profile.fallbacks] == ["tile", "emath.sqrt"]
+
+
+def test_a_warning_from_a_composed_function_names_the_users_line(monkeypatch):
+    monkeypatch.setenv("PLAIT_FALLBACK", "warn")
+    with pytest.warns(RuntimeWarning, match="kron") as caught:
+        plait.kron(numpy.ones(1, object), 2)
+    assert [warning.filename for warning in caught] == [__file__]
 
 
 @same_as_numpy
-def test_fft_and_files_do_not_count(xp, monkeypatch, tmp_path):
-    monkeypatch.setenv("PLAIT_FALLBACK", "error")
-    a = ramp(xp, 8)
-    xp.save(tmp_path / "a.npy", a)
-    xp.savez(tmp_path / "a.npz", first=a, second=a + 1)
-    with xp.load(tmp_path / "a.npz") as archive:
-        results = {**archive, "npy": xp.load(tmp_path / "a.npy"), "fft": xp.fft.rfft(a)}
-    assert all(isinstance(result, xp.ndarray) for result in results.values())
-    return results
+def test_vectorize_is_a_class_and_a_decorator(xp):
+    @xp.vectorize(otypes=[float])
+    def halve(x):
+        return x / 2
+
+    results = halve(xp.arange(3)), copy.deepcopy(halve)([1]), xp.vectorize(abs)(-1)
+    assert all(isinstance(result, xp.ndarray) for result in results)
+    return results, halve.__name__, isinstance(halve, xp.vectorize)
 
 
 def test_submodules_can_be_imported():
@@ -136,9 +152,7 @@ def test_submodules_can_be_imported():
         import plait.nonsense  # noqa: F401
 
 
-def test_functions_and_generators_can_be_pickled():
-    assert pickle.loads(pickle.dumps(plait.linalg.norm)) is plait.linalg.norm
-    assert pickle.loads(pickle.dumps(plait.gcd))(4, 6) == 2
-    rng = pickle.loads(pickle.dumps(plait.random.default_rng(5)))
-    assert isinstance(rng, plait.random.Generator)
-    assert_same(rng.random(3), numpy.random.default_rng(5).random(3))
+def test_functions_can_be_pickled():
+    assert pickle.loads(pickle.dumps(plait.emath.sqrt)) is plait.emath.sqrt
+    assert pickle.loads(pickle.dumps(plait.vectorize(abs)))(-2) == 2
+    assert pickle.loads(pickle.dumps(plait.strings.str_len))("ab") == 2

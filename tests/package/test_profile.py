@@ -38,16 +38,16 @@ def test_a_fused_loop_is_one_record_with_its_line_and_bytes(a):
 
 def test_a_fallback_is_listed_with_the_users_line(a):
     with plait.profile() as p:
-        _, line = plait.median(a), this_line()
+        _, line = plait.emath.sqrt(a), this_line()
         plait.random.rand(2)
-    assert [call.name for call in p.fallbacks] == ["median"]
+    assert [call.name for call in p.fallbacks] == ["emath.sqrt"]
     assert p.fallbacks[0].line.endswith(line)
 
 
 def test_profiles_nest_and_stop_at_the_end_of_their_blocks(a):
     def work():
         plait.eval(a + 1)
-        plait.median(a)
+        plait.emath.sqrt(a)
 
     with plait.profile() as outer:
         work()
@@ -63,12 +63,12 @@ def test_the_table_has_a_row_for_each_loop_and_line(a):
     with plait.profile() as p:
         for _ in range(3):
             _, line = plait.eval(plait.exp(a)), this_line()
-        plait.median(a)
+        plait.emath.sqrt(a)
     rows = str(p).splitlines()
     (row,) = [row for row in rows if line in row]
     assert row.split()[3:6] == ["3", "4.6", "MiB"]
     assert "exp" in row
-    assert any("median (in NumPy)" in row for row in rows)
+    assert any("emath.sqrt (in NumPy)" in row for row in rows)
 
 
 def test_the_table_points_out_what_sharing_forced():
@@ -86,7 +86,7 @@ def test_an_empty_profile_prints():
 def test_a_trace_puts_loops_and_fallbacks_on_one_timeline(a, tmp_path):
     with plait.profile() as p:
         plait.eval(a + 1)
-        plait.median(a)
+        plait.emath.sqrt(a)
         plait.eval(a * 2)
     p.save_trace(tmp_path / "trace.json")
     events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]

@@ -36,7 +36,7 @@ def _restored(lines: ndarray, axis: int, source: ndarray) -> ndarray:
 
 
 def _is_little(name: str, bitorder: str) -> bool:
-    if not bitorder.startswith(("b", "l")):
+    if not str(bitorder).startswith(("b", "l")):
         raise ValueError(f"{name}: bitorder must be 'big' or 'little', found {bitorder!r}")
     return bitorder.startswith("l")
 
@@ -67,7 +67,7 @@ def packbits(a: ArrayLike, /, axis: int | None = None, bitorder: str = "big") ->
 def unpackbits(
     a: ArrayLike, /, axis: int | None = None, count: int | None = None, bitorder: str = "big"
 ) -> ndarray:
-    """Eight elements of 0 or 1 for each byte. `count` keeps so many, or drops so many if negative."""
+    """The bits of each byte, as 0 or 1. `count` says how many to keep, or if negative, to drop."""
     array = as_array(a)
     if array.dtype != numpy.uint8:
         raise TypeError(f"unpackbits: expected uint8, not {array.dtype}")

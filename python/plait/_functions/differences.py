@@ -159,9 +159,7 @@ def gradient(
 
 
 @composition
-def trapezoid(
-    y: ArrayLike, x: ArrayLike | None = None, dx: ArrayLike = 1.0, axis: int = -1
-) -> ndarray:
+def trapezoid(y: ArrayLike, x: ArrayLike | None = None, dx: ArrayLike = 1.0, axis: int = -1) -> Any:
     """The integral along an axis of the straight lines that join the samples."""
     heights = as_array(y)
     index = normalize_axis_index(axis, heights.ndim)

@@ -52,7 +52,7 @@ def _from_start(position: int, axis: int, length: int, *, may_be_end: bool) -> i
     return position + length if position < 0 else position
 
 
-def _kept(index: Any, length: int) -> ndarray:
+def _kept(index: ndarray | slice, length: int) -> ndarray:
     if not isinstance(index, slice) and index.dtype.kind == "b":
         if index.shape != (length,):
             raise ValueError(f"delete: a mask of shape {index.shape} for an axis of size {length}")

@@ -78,7 +78,8 @@ def _without_leading_zeros(polynomial: ndarray) -> ndarray:
 @composition
 def polymul(a1: ArrayLike, a2: ArrayLike) -> ndarray:
     """The product of two polynomials, without leading zeros."""
-    return _core.convolve(*(_without_leading_zeros(_coefficients(p)) for p in (a1, a2)))
+    first, second = (_without_leading_zeros(_coefficients(p)) for p in (a1, a2))
+    return _core.convolve(first, second)
 
 
 @composition

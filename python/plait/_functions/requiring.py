@@ -76,7 +76,7 @@ def isfortran(a: ndarray) -> bool:
 
 def common_type(*arrays: ndarray) -> type:
     """The narrowest floating or complex scalar type for all the arrays. Integers need float64."""
-    return numpy.common_type(*arrays)  # type: ignore[arg-type]
+    return numpy.common_type(*arrays)
 
 
 def min_scalar_type(a: ArrayLike, /) -> numpy.dtype[Any]:
