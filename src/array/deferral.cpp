@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "array/booking.h"
 #include "array/evaluate.h"
 #include "array/profile.h"
 #include "array/rehearsal.h"
@@ -45,7 +46,8 @@ bool is_too_heavy(Node& node) {
 
 /// Whether it may be computed unasked. A large expansion may not even fit in memory.
 bool can_retire(const Node& node) {
-  return node.is_held() && (node.bytes() <= orphan_allowance || !plan::is_expansion(node));
+  return node.is_held() && !is_queued_result(node) &&
+         (node.bytes() <= orphan_allowance || !plan::is_expansion(node));
 }
 
 void evaluate_oldest() {

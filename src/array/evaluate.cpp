@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "array/booking.h"
 #include "array/launch.h"
 #include "array/schedule.h"
 
@@ -13,7 +14,10 @@ class Launcher final : public Runner {
   explicit Launcher(std::string_view note) : note_(note) {}
 
   void run_loop(plan::Plan& plan) override { launch(plan, note_); }
-  void run_opaque(Node& node) override { launch_opaque(node, note_); }
+
+  void run_opaque(Node& node) override {
+    is_queued_result(node) ? wait_for_writer(node) : launch_opaque(node, note_);
+  }
 
  private:
   std::string_view note_;

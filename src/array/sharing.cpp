@@ -1,5 +1,6 @@
 #include "array/sharing.h"
 
+#include "array/booking.h"
 #include "array/evaluate.h"
 #include "array/readers.h"
 #include "array/tracing.h"
@@ -17,6 +18,7 @@ bool detach(Storage& storage) {
     evaluate(Ref(storage.node()));
     return false;
   }
+  if (wait_for_users(*storage.node())) return false;
   const int64_t bytes = storage.node()->bytes();
   const Layout whole = c_layout({bytes}, 1);
   const Readers readers = find_readers(storage, {storage.node()->data(), whole, 1});

@@ -6,6 +6,8 @@
 #include <mutex>
 #include <utility>
 
+#include "base/waiting.h"
+
 namespace plait {
 namespace {
 
@@ -127,6 +129,16 @@ void wait_until(FunctionRef<bool()> ready) {
     void* const token = host().unlock();
     finished_stretches.wait(seen);
     host().relock(token);
+  }
+}
+
+void wait_interruptibly(FunctionRef<bool(Timeout)> is_ready_within) {
+  while (true) {
+    void* const token = host().unlock();
+    const bool is_ready = is_ready_within(poll_interval);
+    host().relock(token);
+    if (is_ready) return;
+    if (uninterrupted_depth == 0) host().check_interrupt();
   }
 }
 

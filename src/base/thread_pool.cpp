@@ -7,7 +7,6 @@
 #include <array>
 #include <atomic>
 #include <chrono>
-#include <csignal>
 #include <exception>
 #include <limits>
 #include <optional>
@@ -16,6 +15,7 @@
 
 #include "base/cpu_count.h"
 #include "base/error.h"
+#include "base/thread.h"
 
 namespace plait {
 namespace {
@@ -180,24 +180,10 @@ class Pool {
   /// Returns how many workers there are, which is fewer than wanted if the system refuses threads.
   int start_threads(int wanted) {
     if (wanted <= workers_) return wanted;
-    // Signals are for the host's threads, apart from a thread's own faults. The mask is inherited.
-    sigset_t blocked;
-    sigset_t previous;
-    sigfillset(&blocked);
-    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&blocked, fault);
-    pthread_sigmask(SIG_SETMASK, &blocked, &previous);
-    while (workers_ < wanted && start_thread(workers_)) ++workers_;
-    pthread_sigmask(SIG_SETMASK, &previous, nullptr);
-    return workers_;
-  }
-
-  bool start_thread(int worker) {
-    try {
-      std::thread([this, worker] { serve(worker); }).detach();
-      return true;
-    } catch (const std::exception&) {
-      return false;
+    while (workers_ < wanted && start_thread([this, worker = workers_] { serve(worker); })) {
+      ++workers_;
     }
+    return workers_;
   }
 
   // A worker reads these only while it holds a claim, which keeps the round from ending.

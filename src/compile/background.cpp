@@ -3,15 +3,13 @@
 #include <pthread.h>
 
 #include <condition_variable>
-#include <csignal>
 #include <deque>
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <system_error>
-#include <thread>
 #include <utility>
 
+#include "base/thread.h"
 #include "compile/build.h"
 #include "compile/guard.h"
 
@@ -51,22 +49,6 @@ bool has_compiler(const Recipe& recipe) {
   } catch (const CompileError&) {
     return false;
   }
-}
-
-/// The thread blocks every signal, so that they go to the host's threads, which expect them.
-bool start_thread(std::function<void()> work) {
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  bool started = true;
-  try {
-    std::thread(std::move(work)).detach();
-  } catch (const std::system_error&) {
-    started = false;
-  }
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  return started;
 }
 
 class Queue {

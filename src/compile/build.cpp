@@ -9,6 +9,7 @@
 
 #include "compile/cache.h"
 #include "compile/cache_folder.h"
+#include "compile/digest.h"
 #include "compile/driver.h"
 #include "compile/guard.h"
 
@@ -51,14 +52,38 @@ void keep_within(int64_t limit, const Path& folder, int64_t added) {
   Cache(folder).trim(limit - headroom);
 }
 
-std::optional<SharedLibrary> load_cached(const Cache& cache, const std::string& key) {
+/// Messages are an entry of their own.
+std::string messages_key(const std::string& key) { return digest_of(key + " messages"); }
+
+std::optional<Build> load_cached(const Cache& cache, const std::string& key, const Recipe& recipe) {
+  std::optional<std::string> messages = "";
+  if (recipe.keeps_messages) messages = read_file(cache.find(messages_key(key)).value_or(""));
   const auto path = cache.find(key);
-  if (!path) return std::nullopt;
+  if (!path || !messages) return std::nullopt;
   try {
-    return load_library(*path);
+    return Build{load_library(*path), *std::move(messages)};
   } catch (const Error&) {
     return std::nullopt;  // It has just been evicted, or a library that it needs was replaced.
   }
+}
+
+Build load_made(const Compilation& made, const Compiler& compiler, const Recipe& recipe) {
+  std::string command;
+  for (const auto* words : {&compiler.command, &recipe.flags, &recipe.link_flags}) {
+    for (const std::string& word : *words) command += concat(command.empty() ? "" : " ", word);
+  }
+  return {load_library(made.library), made.messages, std::move(command)};
+}
+
+/// Returns the bytes added.
+int64_t store(const Cache& cache, const std::string& key, const Compilation& made,
+              const Recipe& recipe) {
+  if (!made.inputs) return 0;
+  const int64_t bytes = cache.store(key, made.library, *made.inputs);
+  if (!recipe.keeps_messages) return bytes;
+  const Path messages = made.library.parent_path() / "messages";
+  write_file(messages, made.messages);
+  return bytes + cache.store(messages_key(key), messages, *made.inputs);
 }
 
 Build build_in_cache(const Path& folder, const Compiler& compiler, const Recipe& recipe,
@@ -66,14 +91,14 @@ Build build_in_cache(const Path& folder, const Compiler& compiler, const Recipe&
   const int64_t limit = cache_limit(recipe.environment);
   const Cache cache(folder);
   const std::string key = key_of(recipe, compiler);
-  if (auto library = load_cached(cache, key)) return {std::move(*library), {}};
+  if (auto cached = load_cached(cache, key, recipe)) return *std::move(cached);
 
   const Workspace workspace(folder);
   const Compilation made = run_compiler(compiler, recipe, workspace, priority);
   // Loading comes first, so that the cache holds only what loads and no eviction can get between.
-  Build build{load_library(made.library), made.messages};
+  Build build = load_made(made, compiler, recipe);
   try {
-    keep_within(limit, folder, made.inputs ? cache.store(key, made.library, *made.inputs) : 0);
+    keep_within(limit, folder, store(cache, key, made, recipe));
   } catch (const filesystem_error& error) {
     warn_once(folder, error.code().message());
   }
@@ -87,7 +112,7 @@ Build build_uncached(const Compiler& compiler, const Recipe& recipe, Priority pr
     remove_workspaces(folder, abandoned_age);
     const Workspace workspace(folder);
     const Compilation made = run_compiler(compiler, recipe, workspace, priority);
-    return {load_library(made.library), made.messages};
+    return load_made(made, compiler, recipe);
   } catch (const filesystem_error& error) {
     throw CompileError("cannot compile in the cache, nor in ", folder.native(), ": ",
                        error.code().message());

@@ -13,8 +13,11 @@ namespace plait::compile {
 struct Build {
   SharedLibrary library;
 
-  /// What the compiler printed. It is empty if the library came from the cache.
+  /// What the compiler printed. The cache has that only if the recipe keeps it.
   std::string messages;
+
+  /// The compiler and the recipe's flags. It is empty if the library came from the cache.
+  std::string command = {};
 };
 
 /// Raises CompileError if there is no compiler or it fails, and RuntimeError if the library can't

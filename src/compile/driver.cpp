@@ -17,6 +17,7 @@ using Words = std::vector<std::string>;
 struct Files {
   Path folder;
   Path source;
+  Path prelude = folder / "prelude.h";
   Path library = folder / "library.so";
   Path dependencies = folder / "library.d";
 };
@@ -30,6 +31,7 @@ Words command_line(const Compiler& compiler, const Recipe& recipe, const Files& 
   // Binding at once makes an undefined function an error at load, and not a crash at the call.
   append(words, {"-shared", "-fPIC", "-Wl,-z,now", "-MD", "-MF", files.dependencies});
   if (recipe.language == Language::fortran) append(words, {"-J", files.folder});
+  if (!recipe.prelude.empty()) append(words, {"-include", files.prelude});
   append(words, recipe.flags);
   append(words, {files.source, "-o", files.library});
   append(words, recipe.link_flags);
@@ -82,7 +84,7 @@ Words files_named_by(const Words& flags) {
 std::optional<Words> inputs_of(const Recipe& recipe, const Files& files, FileTime start) {
   Words inputs = parse_dependencies(read_file(files.dependencies).value_or(""));
   if (std::erase(inputs, files.source.native()) == 0) return std::nullopt;
-  // Fortran reads back the modules that the source itself defines.
+  // The prelude is in the key, and Fortran reads back the modules that the source itself defines.
   std::erase_if(inputs, [&](const Path& input) { return input.parent_path() == files.folder; });
   append(inputs, files_named_by(recipe.flags));
   append(inputs, files_named_by(recipe.link_flags));
@@ -100,6 +102,7 @@ std::optional<Words> inputs_of(const Recipe& recipe, const Files& files, FileTim
 Compilation run_compiler(const Compiler& compiler, const Recipe& recipe, const Workspace& workspace,
                          Priority priority) {
   const Files files{workspace.path(), workspace.path() / source_name(recipe.language)};
+  if (!recipe.prelude.empty()) write_file(files.prelude, recipe.prelude);
   write_file(files.source, recipe.source);
   auto [messages, failure] =
       run_process(command_line(compiler, recipe, files), environment_for(recipe, files), priority);

@@ -39,6 +39,7 @@ std::string key_of(const Recipe& recipe, const Compiler& compiler) {
                                        digest_of_list(recipe.flags),
                                        digest_of_list(recipe.link_flags),
                                        std::string(source_name(recipe.language)),
+                                       recipe.prelude,
                                        recipe.source};
   return digest_of_list(facts);
 }

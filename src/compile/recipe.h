@@ -21,6 +21,12 @@ struct Recipe {
   std::vector<std::string> flags{};
   std::vector<std::string> link_flags{};
 
+  /// A header that is included first, so that the source keeps its line numbers.
+  std::string prelude{};
+
+  /// Whether what the compiler prints is cached too.
+  bool keeps_messages = false;
+
   Environment environment = Environment::current();
 };
 

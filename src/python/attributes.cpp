@@ -32,7 +32,9 @@ PyObject* get_property(PyObject* self, void* /*closure*/) {
 nb::object shape_of(const Array& array) { return to_tuple(array.shape()); }
 nb::object strides_of(const Array& array) { return to_tuple(array.strides()); }
 nb::object dtype_object_of(const Array& array) { return nb::borrow(numpy_dtype(array.dtype())); }
-nb::object device_of(const Array& /*array*/) { return nb::str(cpu_device); }
+nb::object device_of(const Array& /*array*/) {
+  return import_from("plait._devices.streams", "CPU");
+}
 int64_t ndim_of(const Array& array) { return array.ndim(); }
 int64_t size_of(const Array& array) { return array.size(); }
 int64_t itemsize_of(const Array& array) { return itemsize(array.dtype()); }

@@ -1,0 +1,106 @@
+"""The future of a kernel's call. It is imported on first use, as `concurrent` is slow to load."""
+
+import concurrent.futures
+import functools
+import os
+import threading
+import time
+from collections.abc import Callable
+from typing import Any, Self
+
+from plait import _core
+from plait._devices.courier import courier, report_errors
+
+Callback = Callable[[Any], object]
+
+
+class Future(concurrent.futures.Future[Any]):
+    """It can't be cancelled, because later statements already count on the call."""
+
+    def __init__(self, call: _core.CallHandle, callback: Callback | None) -> None:
+        super().__init__()
+        self.set_running_or_notify_cancel()
+        self._call = call
+        self._callback = callback
+        self._called_back = None if callback is None else threading.Event()
+        self._process = os.getpid()
+
+    def done(self) -> bool:
+        if self._call.is_over():
+            self.exception()  # The courier is on its way.
+        return super().done()
+
+    def result(self, timeout: float | None = None) -> Any:
+        """The C function's return value. Outside a callback, it also waits for the call's own."""
+        start = time.monotonic()
+        value = super().result(timeout)
+        left = None if timeout is None else timeout - (time.monotonic() - start)
+        if not self.wait_for_callback(left):
+            raise TimeoutError
+        return value
+
+    def add_done_callback(self, fn: Callable[[Self], object]) -> None:
+        if self.done():
+            super().add_done_callback(lambda _: fn(self))
+        else:
+            super().add_done_callback(lambda _: courier.call(functools.partial(fn, self)))
+
+    def wait_for_callback(self, timeout: float | None = None) -> bool:
+        if self._called_back is None or self._process != os.getpid() or courier.is_this_thread():
+            return True
+        return self._called_back.wait(timeout)
+
+    def arrive(self) -> None:
+        self._complete()
+        if self._callback is not None:
+            courier.call(self._call_back)
+
+    def abandon(self) -> None:
+        # Its lock, waiters and callbacks are the parent's.
+        concurrent.futures.Future.__init__(self)
+        self._complete()
+
+    def _complete(self) -> None:
+        try:
+            self.set_result(self._call.result())
+        except RuntimeError as error:
+            self.set_exception(error.with_traceback(None))
+
+    def _call_back(self) -> None:
+        callback, self._callback = self._callback, None
+        assert callback is not None and self._called_back is not None
+        try:
+            report_errors(lambda: callback(self._call.result()))
+        finally:
+            self._called_back.set()
+
+
+def submit(
+    function: _core.FunctionHandle, arguments: tuple[object, ...], callback: Callback | None
+) -> Future:
+    if callback is not None and not callable(callback):
+        raise TypeError(f"callback must be callable, not {callback!r}")
+    courier.prepare()
+    number = next(courier.numbers)
+    call = _core.CallHandle(number)
+    future = Future(call, callback)
+    is_delivered = courier.is_running()
+    try:
+        if is_delivered:
+            courier.expected[number] = future
+        function.submit(arguments, call)
+    except BaseException:
+        if not call.is_queued():
+            courier.expected.pop(number, None)
+        raise
+    courier.note_call()
+    if call.is_queued() and is_delivered:
+        return future
+    if callback is not None and is_delivered:
+        _core.post_number(number)  # That puts its callback behind those of earlier calls.
+        future.exception()
+        future.wait_for_callback()
+    else:
+        courier.expected.pop(number, None)
+        future.arrive()
+    return future
