@@ -20,7 +20,7 @@ SIDE = 1000
 ROUND_SECONDS = 0.02
 
 # After a call, the threads of NumPy's BLAS spin for about 0.1 s, and would slow whoever comes next.
-REST_SECONDS = {"linalg": 0.15}
+REST_SECONDS = {"linalg": 0.15, "einsum": 0.15}
 
 # The operands that a case may name. Each is made from a generator with a seed of its own.
 OPERANDS: dict[str, Callable[[numpy.random.Generator], Any]] = {
@@ -61,6 +61,21 @@ class Case:
 def cases(group: str, *expressions: str) -> list[Case]:
     return [Case(group, expression) for expression in expressions]
 
+
+EINSUMS = [
+    "'i,i', x, y",
+    "'ij->j', matrix",
+    "'ij,j', matrix, matrix[0]",
+    "'ij,ji', matrix, definite",
+    "'ij,ij->i', short_rows, short_rows",
+    "'ij,jk', small, small[::-1]",
+    "'bij,bkj->bik', stack, stack[::-1]",
+    "'bij,bjk->bik', tiny_stack, tiny_stack",
+    "'bij,bj->bi', tiny_stack, tiny_stack[:, 0]",
+    "'bij,bjk->ik', stack, stack",
+    "'ni,nj->nij', short_rows, short_rows",
+    "'ni,ij,nj->n', short_rows, short_rows[:10], short_rows",
+]
 
 CASES = [
     *cases(
@@ -165,6 +180,22 @@ CASES = [
         "np.nanmax(gappy)",
         "np.nanstd(gappy, axis=0)",
         "np.nanmedian(gappy, axis=1)",
+    ),
+    *cases(
+        "einsum",
+        *(
+            f"np.einsum({arguments}{option})"
+            for arguments in EINSUMS
+            for option in ("", ", optimize=True")
+        ),
+    ),
+    *cases(
+        "fft",
+        "np.fft.fft(x)",
+        "np.fft.rfft(x32)",
+        "np.fft.irfft(short_rows)",
+        "np.fft.fft2(matrix)",
+        "np.fft.rfftn(stack)",
     ),
     *cases(
         "linalg",

@@ -12,6 +12,7 @@ import numpy as _numpy
 from plait import (
     _core,
     _dispatch,
+    _introductions,
     _methods,
     _mirror,
     nn as nn,
@@ -19,14 +20,12 @@ from plait import (
     special as special,
     tree as tree,
 )
-from plait._files import (
-    load as load,
-    load_safetensors as load_safetensors,
-    save_safetensors as save_safetensors,
-)
+from plait._devices import *
 from plait._functions import *
+from plait._io import *
+from plait._mapped import memmap as memmap
 from plait._profile import profile as profile
-from plait._running import eval as eval, explain as explain, synchronize as synchronize
+from plait._running import eval as eval, explain as explain
 from plait._transforms import *
 
 __version__ = "0.1.0"
@@ -63,6 +62,7 @@ def __dir__() -> list[str]:
 
 
 _methods.complete_ndarray(globals())
+_introductions.arrange()
 _mirror.serve_submodules()
 _os.register_at_fork(
     before=_core.pause_unlocked_work,

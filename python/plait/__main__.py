@@ -1,13 +1,14 @@
-"""The command line: `python -m plait info` and `python -m plait cache [clear]`."""
+"""The command line, `python -m plait`."""
 
 import argparse
 import platform
 import shlex
+import sys
 
 import numpy
 
 import plait
-from plait import _core
+from plait import _core, _launching
 from plait._report import _describe_bytes
 
 
@@ -21,6 +22,10 @@ def _describe_compiler() -> str:
         return shlex.join(_core.compiler_command())
     except RuntimeError as error:
         return str(error)
+
+
+def _describe_device(name: str) -> str:
+    return f"{name} ({_describe_bytes(plait.device(name).memory().total)})"
 
 
 def _cache_facts() -> dict[str, object]:
@@ -48,6 +53,7 @@ def _info(_: argparse.Namespace) -> str:
         "instruction set": f"{_core.instruction_set()} (available: {available})",
         "threads": _core.get_num_threads(),
         "BLAS": _core.describe_blas(),
+        "devices": ", ".join(map(_describe_device, plait.devices())),
         **_cache_facts(),
         "NumPy": numpy.__version__,
         "Python": platform.python_version(),
@@ -60,13 +66,21 @@ def _main() -> None:
         prog="python -m plait", description="Runs NumPy programs as fused loops."
     )
     commands = parser.add_subparsers(title="commands", required=True)
-    summary = "print the version, instruction set, threads, BLAS, compiler and cache in use"
+    summary = "run a script, whose own `import numpy` gets plait; installed packages keep NumPy"
+    run = commands.add_parser("run", help=summary, description=summary)
+    run.add_argument("script", help="a Python file, or a folder with a __main__.py")
+    run.add_argument("arguments", nargs="*", help="passed on to the script as they are")
+    summary = "print the version, instruction set, threads, BLAS, devices, compiler and cache"
     commands.add_parser("info", help=summary, description=summary).set_defaults(command=_info)
     summary = "print the compiler, and the folder and size of the cache of compiled code"
     cache = commands.add_parser("cache", help=summary, description=summary)
     cache.add_argument("action", nargs="?", choices=["clear"], help="empty the cache first")
     cache.set_defaults(command=_cache)
 
+    # All that follows the script's name is the script's, even if it looks like an option.
+    if sys.argv[1:2] == ["run"]:
+        _launching.run_script(parser.parse_args(sys.argv[1:3]).script, sys.argv[3:])
+        return
     arguments = parser.parse_args()
     try:
         print(arguments.command(arguments))

@@ -6,15 +6,15 @@ import sys
 import time
 import warnings
 from _thread import get_ident  # Importing `threading` would slow down `import plait`.
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from types import FrameType
 from typing import Any
 
 import numpy
 
-from plait import _core, _profile, tree
+from plait import _core, _mapped, _profile, tree
 
 _POLICIES = ("allow", "warn", "error")
-_PLAIN_TYPES = frozenset({bool, int, float, complex, str, type(None)})
 TYPE_CODES = "?bBhHiIlLqQefdFD"
 
 # What NumPy does by design, and so doesn't count: random streams, FFT, files, text and assertions.
@@ -29,13 +29,6 @@ _EXEMPT_NAMES = {
     *_TEXT_NAMES,
 }
 
-# Objects that make arrays, by the names of their classes, which may not have been imported.
-_ARRAY_SOURCES = {
-    "Generator": "random.Generator",
-    "RandomState": "random.RandomState",
-    "vectorize": "vectorize",
-}
-
 
 def to_numpy(value: Any, call: str = "numpy.asarray()", is_decision: bool = False) -> Any:
     """Under a transform, `call` is refused values that it could bring back into the computation."""
@@ -45,23 +38,37 @@ def to_numpy(value: Any, call: str = "numpy.asarray()", is_decision: bool = Fals
     return value.__wrapped__ if isinstance(value, Delegate) else value
 
 
+def is_representable(value: Any) -> bool:
+    """Whether plait can compute with the elements of NumPy's array or scalar where they lie."""
+    return bool(value.dtype.char in TYPE_CODES and value.dtype.isnative and value.flags.aligned)
+
+
 def from_numpy(value: Any) -> Any:
     """Data that plait can't represent stays NumPy's: other dtypes, masked arrays and the like."""
-    if type(value) is numpy.ndarray or isinstance(value, numpy.generic):
-        if value.dtype.char in TYPE_CODES and value.dtype.isnative and value.flags.aligned:
-            array = _core.asarray(value)
-            return array[()] if isinstance(value, numpy.generic) else array
-    elif is_array_source(type(value)):
-        return _delegate_instance(value)
-    elif type(value).__name__ == "NpzFile":
-        return _Archive("lib.npyio.NpzFile", value)
-    return value
+    if type(value) is numpy.ndarray:
+        return _core.asarray(value) if is_representable(value) else value
+    if isinstance(value, numpy.generic):
+        return _core.asarray(value)[()] if is_representable(value) else value
+    if type(value) is numpy.memmap:
+        return _mapped.from_mapping(value)
+    return Vectorize.around(value) if type(value) is numpy.vectorize else value
+
+
+def frozen_draws(source: str) -> RuntimeError:
+    return RuntimeError(
+        f"{_core.source_line()}: {source} can't run under jit, which would freeze its draws."
+        " Draw outside the jitted function, and pass the values as an argument"
+    )
+
+
+def _is_in_package(frame: FrameType) -> bool:
+    return str(frame.f_globals.get("__name__")).partition(".")[0] == __package__
 
 
 def _warn(message: str) -> None:
     """Blames the first caller outside this package."""
     level, frame = 1, sys._getframe()
-    while frame.f_back is not None and frame.f_globals.get("__package__") == __package__:
+    while frame.f_back is not None and _is_in_package(frame):
         level, frame = level + 1, frame.f_back
     warnings.warn(message, RuntimeWarning, stacklevel=level)
 
@@ -79,11 +86,6 @@ def _check_policy(name: str) -> None:
 def _run(
     name: str, function: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any]
 ) -> Any:
-    # A loop of single random draws would otherwise spend its time looking for arrays.
-    if not kwargs and _PLAIN_TYPES.issuperset(map(type, args)):
-        result = function(*args)
-        return result if type(result) in _PLAIN_TYPES else tree.map(from_numpy, result)
-
     originals: dict[int, Any] = {}
 
     def convert(value: Any) -> Any:
@@ -99,7 +101,15 @@ def _run(
 
     # These keep the converted arguments alive, and so their ids distinct, until the end.
     args, kwargs = tree.map(convert, (tuple(args), dict(kwargs)))
-    return tree.map(restore, function(*args, **kwargs))
+    result = function(*args, **kwargs)
+    # The statistic of a table is likely to go into another, which would hold ours as an object.
+    if isinstance(result, numpy.generic) and args and hasattr(args[0], "__pandas_priority__"):
+        return result
+    return tree.map(restore, result)
+
+
+def is_by_design(name: str) -> bool:
+    return name in _EXEMPT_NAMES or name.startswith(_EXEMPT_PREFIXES)
 
 
 def call(
@@ -110,11 +120,8 @@ def call(
 ) -> Any:
     """Runs NumPy's `function`, which users know as `name`, and returns plait arrays."""
     if name.startswith("random.") and _core.is_tracing_for_jit():
-        raise RuntimeError(
-            f"{_core.source_line()}: {name} can't run under jit, which would freeze its draws."
-            " Draw outside the jitted function, and pass the values as an argument"
-        )
-    if name in _EXEMPT_NAMES or name.startswith(_EXEMPT_PREFIXES):
+        raise frozen_draws(name)
+    if is_by_design(name):
         if name.endswith(".shuffle") and args and isinstance(args[0], list):
             return function(*args, **kwargs or {})  # It must reorder the list, and not a copy.
         return _run(name, function, args, kwargs or {})
@@ -157,7 +164,7 @@ class Delegate:
 
     @property  # type: ignore[misc]
     def __class__(self) -> Any:
-        """Lets it pass the `isinstance` checks of libraries that take a generator or a ufunc."""
+        """Lets it pass the `isinstance` checks of libraries that take a ufunc."""
         return type(self.__wrapped__)
 
     def __getattr__(self, name: str) -> Any:
@@ -179,46 +186,20 @@ class Delegate:
         return repr(self.__wrapped__)
 
     def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
-        if is_array_source(type(self.__wrapped__)):
-            return _delegate_instance, (self.__wrapped__,)
         return Delegate, (self._name, self.__wrapped__)
 
 
-class _Archive(Delegate, Mapping[str, Any]):
-    """An open .npz file."""
+class Vectorize(Delegate):
+    """Calls a function for each element. The arguments are those of `numpy.vectorize`."""
 
-    def __iter__(self) -> Iterator[str]:
-        yield from self.__wrapped__
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__("vectorize", numpy.vectorize(*args, **kwargs))
 
-    def __len__(self) -> int:
-        return len(self.__wrapped__)
+    @classmethod
+    def around(cls, target: numpy.vectorize) -> "Vectorize":
+        instance = object.__new__(cls)
+        Delegate.__init__(instance, "vectorize", target)
+        return instance
 
-    def __contains__(self, key: object) -> bool:
-        return key in self.__wrapped__
-
-    def __enter__(self) -> "_Archive":
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.__wrapped__.close()
-
-
-def is_array_source(kind: type) -> bool:
-    return kind.__name__ in _ARRAY_SOURCES and kind.__module__.startswith("numpy")
-
-
-@functools.cache
-def delegate_class(kind: type) -> type[Delegate]:
-    """A class that is used as `kind` is, and whose instances return plait arrays."""
-
-    def initialise(self: Delegate, *args: Any, **kwargs: Any) -> None:
-        Delegate.__init__(self, _ARRAY_SOURCES[kind.__name__], kind(*args, **kwargs))
-
-    return type(kind.__name__, (Delegate,), {"__init__": initialise, "__doc__": kind.__doc__})
-
-
-def _delegate_instance(target: object) -> Delegate:
-    kind: type = type(target)
-    instance = object.__new__(delegate_class(kind))
-    Delegate.__init__(instance, _ARRAY_SOURCES[kind.__name__], target)
-    return instance
+    def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
+        return Vectorize.around, (self.__wrapped__,)

@@ -15,6 +15,7 @@ import plait
 from plait import _core, _dispatch, _fallback
 from plait._core import ndarray
 from plait._functions.arguments import deliver
+from plait._io.saving import write_by_method
 
 
 class _Methods:
@@ -35,6 +36,10 @@ class _Methods:
     def compress(self: Any, condition: Any, axis: Any = None, out: Any = None) -> Any:
         """What lies at the positions along an axis where `condition` is true."""
         return plait.compress(condition, self, axis, out)
+
+    def dump(self: Any, file: Any) -> None:
+        """Pickles the elements to a file, as an array of NumPy's."""
+        write_by_method("dump", self, file)
 
     def getfield(self: Any, dtype: Any, offset: int = 0) -> Any:
         """A view of the bytes at `offset` in each element, as numbers of another type."""
@@ -62,6 +67,22 @@ class _Methods:
     ) -> None:
         """As `plait.sort`, in place."""
         _rearrange(self, plait.sort, axis=axis, kind=kind, order=order, stable=stable)
+
+    def tofile(self: Any, /, file: Any, sep: str = "", format: str = "%s") -> None:
+        """Writes the bytes of the elements in C order, or their text with `sep` between them."""
+        write_by_method("tofile", self, file, sep, format)
+
+
+def to_numpy(self: ndarray) -> numpy.ndarray[Any, Any]:
+    """As `numpy.asarray`. Matplotlib knows an array by this, and takes all else for a list."""
+    return numpy.asarray(self)
+
+
+_PROTOCOLS = {
+    "__array_function__": _dispatch.array_function,
+    "__array_namespace__": _dispatch.array_namespace,
+    "to_numpy": to_numpy,
+}
 
 
 def _rearrange(array: ndarray, function: Callable[..., Any], *args: Any, **options: Any) -> None:
@@ -98,5 +119,5 @@ def complete_ndarray(functions: Mapping[str, Any]) -> None:
             setattr(ndarray, name, _as_method(functions[name]))
         else:
             setattr(ndarray, name, _run_by_numpy(name))
-    setattr(ndarray, "__array_function__", _dispatch.array_function)  # noqa: B010
-    setattr(ndarray, "__array_namespace__", _dispatch.array_namespace)  # noqa: B010
+    for name, method in _PROTOCOLS.items():
+        setattr(ndarray, name, method)

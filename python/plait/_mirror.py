@@ -35,8 +35,9 @@ def adopt(namespace: dict[str, Any], source: ModuleType, name: str) -> Any:
         value = _NATIVE[label]
     elif isinstance(value, ModuleType):
         value = importlib.import_module(f"{module}.{name}")
-    elif isinstance(value, type):
-        value = _fallback.delegate_class(value) if _fallback.is_array_source(value) else value
+    # An `nditer` writes only to NumPy's own arrays, so it is called as a function is.
+    elif isinstance(value, type) and value is not numpy.nditer:
+        value = _fallback.Vectorize if value is numpy.vectorize else value
     elif isinstance(value, numpy.ufunc):
         value = _fallback.Delegate(label, value)
     elif callable(value):

@@ -125,6 +125,7 @@ Replacement::Replacement(Path path) : path_(std::move(path)) {
   const mode_t mode = old ? owner_only : left_to_umask;
   descriptor_ = Descriptor(checked(path_, [&] { return ::open(temporary_.c_str(), flags, mode); }));
   if (old) copy_access(*old, descriptor_.get());
+  is_replacing_ = old.has_value();
 }
 
 Replacement::~Replacement() {
@@ -140,12 +141,13 @@ void Replacement::append(std::span<const std::byte> bytes) {
   }
 }
 
-void Replacement::commit() {
-  checked(path_, [&] { return ::fsync(descriptor_.get()); });
+void Replacement::commit(Flush flush) {
+  const bool flushes = flush == Flush::always || is_replacing_;
+  if (flushes) checked(path_, [&] { return ::fsync(descriptor_.get()); });
   poll_interrupt();
   checked(path_, [&] { return ::rename(temporary_.c_str(), target_.c_str()); });
   temporary_.clear();
-  sync_folder(target_.parent_path());
+  if (flushes) sync_folder(target_.parent_path());
 }
 
 }  // namespace plait::io

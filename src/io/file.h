@@ -63,14 +63,21 @@ class Replacement {
 
   void append(std::span<const std::byte> bytes);
 
+  /// For code that does its own writing. It stays open, and this object's to close.
+  int descriptor() const { return descriptor_.get(); }
+
+  /// Waiting for the disk takes far longer than writing a small file.
+  enum class Flush : uint8_t { always, if_replacing };
+
   /// Puts the contents on disk, and then under the file's name.
-  void commit();
+  void commit(Flush flush = Flush::always);
 
  private:
   Path path_;
   Path target_;     ///< Where the links lead.
   Path temporary_;  ///< Empty once it has been renamed.
   Descriptor descriptor_;
+  bool is_replacing_ = false;
 };
 
 }  // namespace plait::io

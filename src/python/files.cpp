@@ -1,4 +1,4 @@
-/// The file formats, on which plait/_files.py builds its public functions.
+/// The file formats, on which plait/_io builds its public functions.
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
@@ -7,9 +7,11 @@
 
 #include <cerrno>
 
+#include "base/host.h"
 #include "io/safetensors.h"
 #include "python/bindings.h"
 #include "python/operands.h"
+#include "python/shutdown.h"
 
 namespace plait::python {
 namespace {
@@ -59,11 +61,18 @@ void write_safetensors(nb::handle path, const std::vector<Item>& items, io::Meta
   io::save_safetensors(to_path(path), contents);
 }
 
+void replace_file(nb::handle path, nb::handle write) {
+  io::Replacement replacement(to_path(path));
+  call_python(write, nb::int_(replacement.descriptor()));
+  run_unlocked([&] { replacement.commit(io::Replacement::Flush::if_replacing); });
+}
+
 }  // namespace
 
 void define_files(nb::module_& module) {
   nb::register_exception_translator(translate_file_error);
   module.def("read_safetensors", read_safetensors);
+  module.def("replace_file", replace_file);
   module.def("write_safetensors", write_safetensors);
 }
 

@@ -119,7 +119,7 @@ def _follow(plan: _Plan, arrays: list[ndarray], dtype: numpy.dtype[Any]) -> ndar
 def _path_of(optimize: Any) -> _Path:
     if optimize is True or optimize is None:
         return ()
-    choice = [optimize] if isinstance(optimize, str) else list(optimize)
+    choice: list[Any] = [optimize] if isinstance(optimize, str) else list(optimize)
     if choice[:1] == ["einsum_path"]:
         return tuple(map(tuple, choice[1:]))
     if not choice or len(choice) > 2 or not isinstance(choice[0], str):

@@ -9,6 +9,7 @@ from typing import Any
 
 from plait import _core
 from plait._transforms.arguments import Argnums, Function, to_positions, wraps
+from plait._transforms.draws import RefusingDraws
 
 _Kind = inspect.Parameter
 
@@ -58,7 +59,7 @@ def jit(
     names = {static_argnames} if isinstance(static_argnames, str) else set(static_argnames or ())
     if positions or names:
         positions, names = _both_spellings(f, positions, names)
-    return imitate(_core.make_jitted(f, positions, names))
+    return imitate(_core.make_jitted(RefusingDraws(f), positions, names))
 
 
 def reduce_for_pickle(jitted: Any, positions: list[int], names: frozenset[str]) -> Any:

@@ -1,4 +1,4 @@
-"""Safetensors files, and a `load` that tells them from NumPy's."""
+"""Safetensors files."""
 
 import os
 from collections.abc import Mapping
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy
 
-from plait import _core, _fallback
+from plait import _core
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, DTypeLike
@@ -16,21 +16,6 @@ _Arrays = dict[str, _core.ndarray]
 
 _FLOAT_TYPES = ("bfloat16", "float16", "float32", "float64")
 _NUMBER_CODES = "?" + numpy.typecodes["AllInteger"] + "efdFD"
-
-
-def load(file: Any, mmap_mode: str | None = None, *args: Any, **kwargs: Any) -> Any:
-    """Reads a file whose name ends in .safetensors as a dict of arrays, by `load_safetensors`.
-
-    Any other file goes to `numpy.load`, with the other arguments.
-    """
-    is_path = isinstance(file, str | bytes | os.PathLike)
-    if not (is_path and os.fsdecode(file).lower().endswith(".safetensors")):
-        return _fallback.call("load", numpy.load, (file, mmap_mode, *args), kwargs)
-    if mmap_mode is not None:
-        raise ValueError(f"load: a safetensors file can't be mapped; found {mmap_mode=}")
-    if unknown := kwargs.keys() - {"allow_pickle", "fix_imports", "encoding", "max_header_size"}:
-        raise TypeError(f"load() got an unexpected keyword argument {min(unknown)!r}")
-    return load_safetensors(file)
 
 
 @overload
