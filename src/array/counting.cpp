@@ -1,11 +1,9 @@
 #include "array/counting.h"
 
 #include <algorithm>
-#include <array>
 
 #include "array/creation.h"
 #include "array/elementwise.h"
-#include "array/evaluate.h"
 #include "array/reduction.h"
 #include "array/selection.h"
 #include "array/tracing.h"
@@ -71,14 +69,10 @@ void check_lists(std::string_view name, const Array& positions, const Array* wei
 
 int64_t length_for(const Array& positions) {
   if (positions.size() == 0) return 0;
-  const std::array ends{min(positions), max(positions)};
-  evaluate(ends);
-  const auto read = [](const Array& end) { return *reinterpret_cast<const int64_t*>(end.data()); };
-  if (read(ends[0]) < 0) {
-    throw ValueError("bincount: the array must not be negative, but it holds ", read(ends[0]));
-  }
-  check_allocation({read(ends[1])}, DType::int64);
-  return read(ends[1]) + 1;
+  const auto [least, greatest] = bounds_of(positions);
+  if (least < 0) throw ValueError("bincount: the array must not be negative, but it holds ", least);
+  check_allocation({greatest}, DType::int64);
+  return greatest + 1;
 }
 
 }  // namespace

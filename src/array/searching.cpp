@@ -69,9 +69,7 @@ Array searchsorted(const Array& table, const Array& values, Side side, const Arr
   const DType dtype = promote(table.dtype(), values.dtype());
   const Array entries = as_type(sorter != nullptr ? in_order(table, *sorter) : table, dtype);
   const Array sought = reshape(as_type(values, dtype), {values.size()});
-  Array places =
-      reshape(search_lines(entries, sought, side),
-              values.shape());
+  Array places = reshape(search_lines(entries, sought, side), values.shape());
   places.set_scalar(places.ndim() == 0);
   return places;
 }

@@ -129,9 +129,9 @@ void define_counts(nb::module_& module) {
       "How often each integer from 0 up occurs, or the sum of the weights of its occurrences.",
       [](Handle x, const OptionalArray& weights, int64_t least_length) {
         const Array positions = ArrayArgument(x);
-        // An empty list has no type to object to.
-        const bool is_untyped =
-            positions.size() == 0 && nb::isinstance<nb::sequence>(x) && !nb::hasattr(x, "dtype");
+        // An empty list has no type to object to, and NumPy still takes a list of floats.
+        const bool is_untyped = is_inexact(positions.dtype()) && !nb::hasattr(x, "dtype");
+        if (is_untyped && positions.size() > 0) throw NotNative("bincount of a list of floats");
         return bincount(is_untyped ? astype(positions, DType::int64) : positions, weights.get(),
                         least_length);
       });

@@ -58,7 +58,7 @@ def _count_by_rule(rule: str, values: ndarray, low: Any, high: Any) -> int:
     width = RULES[rule](inside) if inside.size else 0
     if width == 0:
         return 1
-    extent = as_array(high).item() - as_array(low).item()
+    extent: float = as_array(high).item() - as_array(low).item()
     return math.ceil(extent / (width if values.dtype.kind == "f" else max(width, 1)))
 
 

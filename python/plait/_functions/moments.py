@@ -100,7 +100,8 @@ def _covariance(
         lost = 1 if importances is None else (weights * importances).sum() / total
         freedom, weighted = total - ddof * lost, centred * weights
     products = centred @ (weighted.conj() if data.dtype.kind == "c" else weighted).T
-    return (products * (1 / _core.maximum(freedom, 0))).astype(products.dtype)
+    scale = _core.divide(1, _core.maximum(freedom, 0))
+    return _core.multiply(products, scale).astype(products.dtype)
 
 
 @composition

@@ -95,6 +95,8 @@ def _extreme(
     if not _may_hold_nan(array) or options["initial"] is not None:
         return reduce(_without_nan(array, loser), out=out, **options)
     extreme = reduce(_without_nan(array, loser), **options)
+    if is_known_true(_core.isfinite(extreme).all()):
+        return deliver(extreme, out)
     is_void = _core.isnan(array).all(options["axis"], keepdims=options["keepdims"])
     return deliver(_core.where(is_void, math.nan, extreme), out)
 

@@ -138,7 +138,7 @@ def _weighted(samples: _Samples, q: ndarray, weights: ndarray) -> ndarray:
 def _as_fractions(name: str, q: ArrayLike, whole: int) -> ndarray:
     fractions = as_array(q) if whole == 1 else as_array(q) / whole
     if is_known_true(~((fractions >= 0) & (fractions <= 1)).all()):
-        raise ValueError(f"{name}: q must be in the range [0, {whole}], found {q}")
+        raise ValueError(f"{name}: q must be in the range [0, {whole}], found {q!r}")
     if fractions.ndim > 2:
         raise ValueError(f"{name}: q has too many axes, with shape {fractions.shape}")
     return fractions

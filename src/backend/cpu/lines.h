@@ -33,6 +33,8 @@ void for_each_task(int64_t count, int workers, FunctionRef<void(int64_t index)> 
 /// each. All but the last have this length.
 inline constexpr int64_t piece_length = int64_t{1} << 15;
 
+constexpr int64_t piece_count(int64_t length) { return (length + piece_length - 1) / piece_length; }
+
 void for_each_piece(int64_t length, int workers,
                     FunctionRef<void(int64_t first, int64_t count)> pass);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 #include <optional>
 
 #include "backend/cpu/lines.h"
@@ -13,10 +14,10 @@ namespace {
 /// Searches that take their steps together, so that their loads overlap.
 constexpr int64_t batch_size = 16;
 
-/// The order of a sort. It has no branch, since a search could not predict one.
+/// The order of a sort, in which NaN comes last.
 template <class T>
 bool precedes(T a, T b) {
-  return static_cast<bool>(int{!(a >= b)} & int{a == a});
+  return a < b || (a == a && b != b);
 }
 
 bool precedes(Float16 a, Float16 b) { return precedes(float(a), float(b)); }
@@ -36,31 +37,56 @@ struct Table {
 
   T operator[](int64_t index) const { return load_element<T>(entries.at(index)); }
 
-  /// Whether `value` belongs after the entry at `index`.
+  /// Whether `value` belongs after the entry at `index`. For a float, which must not be NaN, it is
+  /// one comparison, so that a search needs no branch.
   bool passes(T value, int64_t index) const {
-    return side == Side::left ? precedes((*this)[index], value) : !precedes(value, (*this)[index]);
+    const T entry = (*this)[index];
+    if constexpr (std::is_floating_point_v<T>) {
+      return side == Side::left ? entry < value : entry <= value;
+    }
+    return side == Side::left ? precedes(entry, value) : !precedes(value, entry);
   }
 
-  template <int64_t count>
-  void bisect(int64_t* places, Cursor values) const {
-    std::array<T, count> sought;
-    std::array<int64_t, count> low{};
-    for (int64_t i = 0; i < count; ++i) sought[i] = load_element<T>(values.at(i));
-    for (int64_t rest = length; rest > 1; rest -= rest / 2) {
-      const int64_t half = rest / 2;
-      for (int64_t i = 0; i < count; ++i) {
-        low[i] += half & -int64_t{passes(sought[i], low[i] + half)};
+  /// Corrects the place that `passes` led to, if the value is NaN.
+  int64_t mind_nan(T value, int64_t place) const {
+    if constexpr (std::is_floating_point_v<T>) {
+      if (std::isnan(value)) [[unlikely]] {
+        if (side == Side::right) return length;
+        const T infinity = std::numeric_limits<T>::infinity();
+        return Table<T, Side::right>{entries, length}.bisect(std::array{infinity})[0];
       }
     }
-    for (int64_t i = 0; i < count; ++i) places[i] = low[i] + int64_t{passes(sought[i], low[i])};
+    return place;
   }
 
-  void bisect_all(int64_t* places, Cursor values, int64_t count) const {
-    int64_t i = 0;
-    for (; i + batch_size <= count; i += batch_size) {
-      bisect<batch_size>(places + i, {values.at(i), values.stride});
+  template <size_t count>
+  std::array<int64_t, count> bisect(const std::array<T, count>& values) const {
+    std::array<int64_t, count> places{};
+    for (int64_t rest = length; rest > 1; rest -= rest / 2) {
+      const int64_t half = rest / 2;
+#pragma GCC unroll 4
+      for (size_t i = 0; i < count; ++i) {
+        places[i] += half & -int64_t{passes(values[i], places[i] + half)};
+      }
     }
-    for (; i < count; ++i) bisect<1>(places + i, {values.at(i), values.stride});
+    for (size_t i = 0; i < count; ++i) places[i] += int64_t{passes(values[i], places[i])};
+    return places;
+  }
+
+  /// Takes the values in batches, and those that are left over singly.
+  template <int64_t batch = batch_size>
+  void bisect_all(int64_t* places, Cursor values, int64_t count) const {
+    int64_t done = 0;
+    for (; done + batch <= count; done += batch) {
+      std::array<T, batch> sought;
+      for (int64_t i = 0; i < batch; ++i) sought[i] = load_element<T>(values.at(done + i));
+      const auto found = bisect(sought);
+      for (int64_t i = 0; i < batch; ++i) places[done + i] = mind_nan(sought[i], found[i]);
+    }
+    if constexpr (batch > 1) {
+      if (done < count)
+        bisect_all<1>(places + done, {values.at(done), values.stride}, count - done);
+    }
   }
 };
 
@@ -68,11 +94,11 @@ struct Table {
 struct Ruler {
   double origin, scale, end;
 
-  /// NaN gets the end.
+  /// NaN gets the start, from which it does not move.
   int64_t guess(double value) const {
     const double place = (value - origin) * scale + 1;
-    const double capped = place < end ? place : end;
-    return static_cast<int64_t>(capped > 0 ? capped : 0);
+    const double raised = place > 0 ? place : 0;
+    return static_cast<int64_t>(raised < end ? raised : end);
   }
 };
 
@@ -81,6 +107,7 @@ std::optional<Ruler> ruler_for(const Table<T, side>& table) {
   const auto end = static_cast<double>(table.length);
   const double origin = table[0];
   const Ruler ruler{origin, (end - 1) / (table[table.length - 1] - origin), end};
+  if (!(ruler.scale > 0)) return std::nullopt;
   for (int64_t i = 0; i < table.length; ++i) {
     const double error = (table[i] - origin) * ruler.scale - static_cast<double>(i);
     if (!(std::abs(error) < 1.0 / 16)) return std::nullopt;
@@ -95,7 +122,7 @@ void measure_all(Table<T, side> table, Ruler ruler, int64_t* places, Cursor valu
     int64_t place = ruler.guess(value);
     while (place < table.length && table.passes(value, place)) ++place;
     while (place > 0 && !table.passes(value, place - 1)) --place;
-    places[i] = place;
+    places[i] = table.mind_nan(value, place);
   }
 }
 

@@ -130,9 +130,16 @@ template <class Action>
 void move_elements(Sheet sheet, int64_t step) {
   for (int64_t row = 0; row < sheet.rows.extent; ++row) {
     const Cursor listed = sheet.row(listed_role, row);
-    for_each_picked(sheet.row(array_role, row), sheet.row(position_role, row), sheet.columns.extent,
-                    step,
-                    [=](int64_t i, std::byte* picked) { Action::element(listed.at(i), picked); });
+    const Cursor array = sheet.row(array_role, row);
+    const Cursor positions = sheet.row(position_role, row);
+    const int64_t count = sheet.columns.extent;
+    const auto visit = [=](int64_t i, std::byte* picked) { Action::element(listed.at(i), picked); };
+    if (array.stride == 0 && positions.stride == size_of<int64_t>) {
+      // Strides that the compiler knows halve the arithmetic on addresses.
+      for_each_picked({array.place, 0}, {positions.place, size_of<int64_t>}, count, step, visit);
+    } else {
+      for_each_picked(array, positions, count, step, visit);
+    }
   }
 }
 

@@ -6,6 +6,7 @@
 #include <limits>
 #include <vector>
 
+#include "backend/cpu/few_values.h"
 #include "backend/cpu/lines.h"
 #include "backend/cpu/quicksort.h"
 #include "backend/cpu/sorting.h"
@@ -81,19 +82,16 @@ class PositionSorter {
         workers_(workers),
         position_bits_(static_cast<int>(std::bit_width(static_cast<uint64_t>(length - 1)))),
         position_mask_((int64_t{1} << position_bits_) - 1),
-        surveys_(1 + (length - 1) / piece_length) {}
+        surveys_(piece_count(length)) {}
 
-  void sort(Words words, Cursor line) {
-    const int shift = make_words(words, line);
-    quicksort_.sort(words);
-    if (!is_exact(shift)) settle_all_ties(words, shift);
-    keep_positions(words);
-  }
-
-  void select(Words words, Cursor line, std::span<const int64_t> ranks) {
-    const int shift = make_words(words, line);
-    quicksort_.select(words, ranks, position_mask_);
-    if (!is_exact(shift)) settle_ties_at(ranks, words, shift);
+  void order(Words words, Cursor line, Ranks ranks) {
+    read_line(words, line);
+    if (argsort_few_values(words, workers_)) return;
+    const int shift = make_words(words);
+    ranks ? quicksort_.select(words, *ranks, position_mask_) : quicksort_.sort(words);
+    if (!is_exact(shift)) {
+      ranks ? settle_ties_at(*ranks, words, shift) : settle_all_ties(words, shift);
+    }
     keep_positions(words);
   }
 
@@ -111,8 +109,7 @@ class PositionSorter {
   bool is_exact(int shift) const { return shift <= std::countr_zero(survey_.set_bits); }
   bool tie(int64_t a, int64_t b) const { return (a ^ b) <= position_mask_; }
 
-  /// Returns the shift of their keys.
-  int make_words(Words words, Cursor line) {
+  void read_line(Words words, Cursor line) {
     line_ = line;
     for_each_piece(std::ssize(words), workers_, [&](int64_t first, int64_t count) {
       surveys_[first / piece_length] =
@@ -120,6 +117,10 @@ class PositionSorter {
     });
     survey_ = {};
     for (const Survey& part : surveys_) survey_.add(part);
+  }
+
+  /// Turns keys into words, and returns their shift.
+  int make_words(Words words) const {
     const uint64_t height = survey_.height_of(survey_.greatest);
     const int shift = shift_below(static_cast<int>(std::bit_width(height)));
     for_each_piece(std::ssize(words), workers_, [&](int64_t first, int64_t count) {
@@ -206,8 +207,7 @@ void argsort(Elements result, Elements array, Ranks ranks) {
     PositionSorter sorter(array.dtype, length, workers);
     for (int64_t index = first; index < first + lines; ++index) {
       const Words words(reinterpret_cast<int64_t*>(line_of(result, index).place), length);
-      const Cursor line = line_of(array, index);
-      ranks ? sorter.select(words, line, *ranks) : sorter.sort(words, line);
+      sorter.order(words, line_of(array, index), ranks);
     }
   });
 }
