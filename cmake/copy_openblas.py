@@ -18,9 +18,9 @@ DT_SYMBOLIC = 16
 SHT_SYMTAB = 2
 SHT_NOBITS = 8
 
-# How long OpenBLAS's idle threads spin, in clock ticks. This spans the gaps in one LAPACK call.
-# Its own default is a tenth of a second, which the loops after the call would lose a core to.
-SPIN_TICKS = 1 << 20
+# How long OpenBLAS's idle threads spin, in clock ticks. About 3 ms spans the gaps in one LAPACK
+# call. The default is a tenth of a second, for which the loops after the call would lose cores.
+SPIN_TICKS = 1 << 23
 
 
 class Section(NamedTuple):

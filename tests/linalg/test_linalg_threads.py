@@ -15,8 +15,8 @@ from linalg.matrices import draw
 def test_results_are_right_with_any_number_of_threads(count, shape):
     a = draw(*shape)
     with threads(count):
-        got = [getattr(plait.linalg, name)(plait.array(a)) for name in ("inv", "svdvals")]
-    assert_same(got, [numpy.linalg.inv(a), numpy.linalg.svdvals(a)], rtol=1e-7, atol=1e-9)
+        got = [getattr(plait.linalg, name)(plait.array(a)) for name in ("inv", "slogdet")]
+    assert_same(got, [numpy.linalg.inv(a), numpy.linalg.slogdet(a)], rtol=1e-7, atol=1e-9)
 
 
 def test_python_threads_factor_and_multiply_at_once():
@@ -50,6 +50,21 @@ def test_a_forked_child_and_its_parent_still_factor():
         print(os.waitpid(child, 0)[1], is_inverted())
     """
     assert run_python(PRELUDE + source, PLAIT_NUM_THREADS="2") == "0 True"
+
+
+def test_an_interrupt_stops_a_long_stack():
+    source = """
+        import signal
+
+        stack = plait.broadcast_to(a[:40, :40].copy(), (10**6, 40, 40))
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        try:
+            signal.setitimer(signal.ITIMER_REAL, 0.1)
+            plait.linalg.svdvals(stack)
+        except KeyboardInterrupt:
+            print(is_inverted())
+    """
+    assert run_python(PRELUDE + source, timeout=20) == "True"
 
 
 def test_one_thread_means_that_openblas_starts_none():
