@@ -1,7 +1,8 @@
-"""How other libraries find plait's functions: NumPy's dispatch, and the Array API's namespace."""
+"""How other libraries find plait's functions: NumPy's dispatch and the Array API's namespace."""
 
 import functools
 import operator
+import sys
 from _thread import get_ident
 from collections.abc import Callable, Collection, Mapping, Sequence
 from types import ModuleType
@@ -10,7 +11,7 @@ from typing import Any
 import numpy
 
 import plait
-from plait import _core, _fallback
+from plait import _core, _fallback, tree
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 
@@ -18,6 +19,14 @@ _STANDARD_DTYPES = (
     *("bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"),
     *("float32", "float64", "complex64", "complex128"),
 )
+
+# These call NumPy's functions in order to get NumPy's arrays, which their compiled parts demand.
+_BUILT_ON_NUMPY = frozenset(
+    {"matplotlib", "mpl_toolkits", "numpy", "pandas", "scipy", "skimage", "sklearn", "statsmodels"}
+)
+
+# Python's names for the arithmetic operators.
+_OPERATORS = {"add": "add", "subtract": "sub", "multiply": "mul", "divide": "truediv"}
 
 # The functions that each thread is in the middle of dispatching.
 _in_progress: set[tuple[int, object]] = set()
@@ -56,14 +65,30 @@ def array_function(
     if key in _in_progress:
         # The fallback has come back, with arrays in a container that it could not convert.
         return getattr(func, "_implementation", func)(*args, **kwargs)
+    caller = sys._getframe().f_back
+    package = caller.f_globals.get("__name__", "").partition(".")[0] if caller else ""
     _in_progress.add(key)
     try:
+        if package in _BUILT_ON_NUMPY and not _core.is_transforming():
+            args, kwargs = tree.map(_fallback.to_numpy, (args, kwargs))
+            return func(*args, **kwargs)
         if any(map(_has_rules_of_its_own, types)):
             # The other library is sure to know NumPy's arrays, and unlikely to know plait's.
             return _fallback.call(_name_of(func), func, args, kwargs)
         return _counterpart(func)(*args, **kwargs)
     finally:
         _in_progress.remove(key)
+
+
+def foreign_operator(name: str, left: Any, right: Any) -> Any:
+    """Offers NumPy's array to another library's that declines plait's, as a sparse matrix does."""
+    if (stem := _OPERATORS.get(name)) is None:
+        return NotImplemented
+    if isinstance(left, _core.ndarray) and hasattr(type(right), f"__r{stem}__"):
+        result = getattr(type(right), f"__r{stem}__")(right, left)
+        if result is not NotImplemented:
+            return result
+    return _fallback.call(name, getattr(operator, stem), (left, right))
 
 
 def array_namespace(self: _core.ndarray, /, *, api_version: str | None = None) -> ModuleType:
@@ -84,10 +109,10 @@ class NamespaceInfo:
         return {"boolean indexing": True, "data-dependent shapes": True, "max dimensions": 64}
 
     def default_device(self) -> str:
-        return "cpu"
+        return plait.devices()[0]
 
     def devices(self) -> tuple[str, ...]:
-        return ("cpu",)
+        return tuple(plait.devices())
 
     def default_dtypes(self, *, device: object = None) -> dict[str, numpy.dtype[Any]]:
         _check_device(device)

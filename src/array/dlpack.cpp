@@ -5,6 +5,7 @@
 #include "array/creation.h"
 #include "array/elementwise.h"
 #include "array/sharing.h"
+#include "base/host.h"
 
 namespace plait {
 namespace {
@@ -48,8 +49,9 @@ struct Loan {
     return static_cast<Loan*>(tensor.manager_ctx);
   }
 
+  /// During shutdown the loan is left open, as the memory is about to go with the process.
   static void end(PlaitDLManagedTensorVersioned* tensor) {
-    loan_host().with_engine_lock([tensor] { delete of(*tensor); });
+    with_engine_lock([tensor] { delete of(*tensor); });
   }
 
   Dims shape;
@@ -71,6 +73,12 @@ class TensorBuffer final : public Buffer {
 
   ManagedTensor tensor_;
 };
+
+Ref<Buffer> hold_in_buffer(std::byte* data, int64_t size, ManagedTensor tensor) {
+  return make_ref<TensorBuffer>(data, size, std::move(tensor));
+}
+
+HoldTensor hold_tensor = hold_in_buffer;
 
 void check_addressable(PlaitDLDevice device) {
   switch (device.device_type) {
@@ -155,17 +163,10 @@ Array from_dlpack(ManagedTensor tensor) {
   const ByteRange range = byte_range(layout, itemsize(dtype));
   layout.offset = -range.begin;
   std::byte* first = static_cast<std::byte*>(source.data) + source.byte_offset + range.begin;
-  return wrap_foreign(loan_host().hold(first, range.size(), std::move(tensor)), std::move(layout),
-                      dtype, writable);
+  return wrap_foreign(hold_tensor(first, range.size(), std::move(tensor)), std::move(layout), dtype,
+                      writable);
 }
 
-LoanHost& loan_host() {
-  static LoanHost instance{
-      .with_engine_lock = [](FunctionRef<void()> work) { work(); },
-      .hold = [](std::byte* data, int64_t size, ManagedTensor tensor) -> Ref<Buffer> {
-        return make_ref<TensorBuffer>(data, size, std::move(tensor));
-      }};
-  return instance;
-}
+void set_tensor_holder(HoldTensor hold) { hold_tensor = hold; }
 
 }  // namespace plait

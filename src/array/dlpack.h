@@ -9,7 +9,6 @@
 
 #include "array/views.h"
 #include "base/error.h"
-#include "base/function_ref.h"
 
 namespace plait {
 
@@ -37,16 +36,10 @@ ManagedTensor to_dlpack(const Array& array, CopyMode mode = CopyMode::if_needed)
 /// this throws. One of plait's own tensors gives back the array that it was made of.
 Array from_dlpack(ManagedTensor tensor);
 
-/// What loans ask of the program that hosts the engine. The defaults suit one with a single thread.
-struct LoanHost {
-  /// Runs `work` with the engine lock, which the calling thread may hold already. While the host is
-  /// shutting down it may do nothing.
-  void (*with_engine_lock)(FunctionRef<void()> work);
+/// Makes a buffer over some of a tensor's memory, which ends the loan when it is destroyed.
+using HoldTensor = Ref<Buffer> (*)(std::byte* data, int64_t size, ManagedTensor tensor);
 
-  /// A buffer over some of a tensor's memory. It ends the loan when the deleter can safely run.
-  Ref<Buffer> (*hold)(std::byte* data, int64_t size, ManagedTensor tensor);
-};
-
-LoanHost& loan_host();
+/// A deleter may run the host's code, which a buffer must not. Such a host brings its own buffers.
+void set_tensor_holder(HoldTensor hold);
 
 }  // namespace plait

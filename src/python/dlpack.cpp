@@ -156,18 +156,6 @@ Array borrow(nb::handle object, nb::handle device, nb::handle copy) {
   return with_buffer_errors([&] { return from_dlpack(take_tensor(capsule)); });
 }
 
-/// At exit the loan is left open, as the memory is about to go with the process.
-void with_gil(FunctionRef<void()> work) {
-  if (Py_IsInitialized() == 0) return;
-  const PyGILState_STATE state = park_if_ended(PyGILState_Ensure);
-  {
-    const nb::error_scope keep_error;
-    work();
-    DeferredReference::drop_released();
-  }
-  PyGILState_Release(state);
-}
-
 Ref<Buffer> hold_in_capsule(std::byte* data, int64_t size, ManagedTensor tensor) {
   const bool writable = (tensor->flags & PLAIT_DL_READ_ONLY) == 0;
   return buffer_owned_by(make_capsule(tensor.release(), holder_name), data, size, writable);
@@ -181,7 +169,7 @@ Array import_dlpack(nb::handle object) { return borrow(object, Py_None, Py_None)
 
 void define_dlpack(nb::module_& module) {
   constants = new Constants;
-  loan_host() = {.with_engine_lock = with_gil, .hold = hold_in_capsule};
+  set_tensor_holder(hold_in_capsule);
 
   define_method(array_type,
                 "__dlpack__(self, *, stream=None, max_version=None, dl_device=None, copy=None)",

@@ -75,6 +75,7 @@ void make_ufunc_type() {
       {"__doc__", get_property<doc_of>, {}, {}, {}},
       {"nin", get_property<input_count>, {}, "The number of inputs.", {}},
       {"nout", get_property<output_count>, {}, "The number of outputs.", {}},
+      borrowed_property<"__class__">("NumPy's, so that libraries such as pandas know a ufunc."),
       borrowed_property<"nargs">("The number of inputs and outputs."),
       borrowed_property<"identity">("What a reduction of no elements gives, or None."),
       borrowed_property<"signature">("None, since it works element by element."),

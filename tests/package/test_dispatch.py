@@ -70,11 +70,18 @@ def test_masks_and_other_libraries_arrays_keep_their_rules(monkeypatch):
     assert numpy.clip(masked, plait.zeros(2), 2).tolist() == [1.0, None]
 
 
+def test_a_library_built_on_numpy_gets_numpys_arrays_over_the_same_memory():
+    a = plait.ones(2)
+    result = eval("numpy.atleast_2d(a)", {"__name__": "scipy.optimize", "numpy": numpy, "a": a})
+    result[0, 1] = 5
+    assert type(result) is numpy.ndarray and a.tolist() == [1, 5]
+
+
 def test_the_namespace_is_plait_for_every_version_of_the_standard():
     a = plait.ones(2)
     assert plait.__array_api_version__ == "2025.12"
     assert a.__array_namespace__() is a.sum().__array_namespace__(api_version="2021.12") is plait
-    with pytest.raises(ValueError, match="not '2020.10'"):
+    with pytest.raises(ValueError, match=r"not '2020\.10'"):
         a.__array_namespace__(api_version="2020.10")
 
 

@@ -224,6 +224,6 @@ def test_loans_may_be_open_at_exit():
 
 
 def test_a_differentiated_array_is_not_lent():
-    with pytest.raises(TypeError, match="__dlpack__.*stop_gradient"):
+    with pytest.raises(TypeError, match=r"__dlpack__.*stop_gradient"):
         plait.grad(lambda x: plait.asarray(numpy.from_dlpack(x)).sum())(plait.ones(2))
     assert_same(plait.grad(lambda x: plait.from_dlpack(x).sum())(plait.ones(2)), numpy.ones(2))
