@@ -32,6 +32,7 @@ def patterns(n):
         "ascending": ramp / 7,
         "descending": -ramp / 7,
         "descending with ties": -(ramp // 3) / 7,
+        "two ascending runs": ramp % 2**15 + (ramp >> 16 << 15),
         "constant": numpy.full(n, 0.1),
         "two values": rng.choice([-0.1, 0.3], n),
         "256 values": rng.choice(rng.standard_normal(256), n),

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <bit>
 #include <limits>
 #include <numeric>
@@ -118,10 +119,20 @@ void Quicksort<Key>::sort_together(const Range& whole) const {
 }
 
 template <class Key>
+bool Quicksort<Key>::is_sorted(std::span<const Key> keys) const {
+  if (std::ssize(keys) <= piece_length) return std::ranges::is_sorted(keys);
+  std::atomic<bool> ascends = true;
+  for_each_piece(std::ssize(keys) - 1, workers_, [&](int64_t first, int64_t count) {
+    if (ascends && !std::ranges::is_sorted(keys.subspan(first, count + 1))) ascends = false;
+  });
+  return ascends;
+}
+
+template <class Key>
 void Quicksort<Key>::sort(std::span<Key> keys) const {
   const int64_t count = std::ssize(keys);
   if (count <= steps_.short_length) return steps_.sort_short(keys.data(), count);
-  if (std::ranges::is_sorted(keys)) return;
+  if (is_sorted(keys)) return;
   if (std::ranges::is_sorted(keys, std::greater())) return void(std::ranges::reverse(keys));
   count <= shortest_task ? sort_alone({keys}) : sort_together({keys});
 }

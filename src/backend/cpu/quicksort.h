@@ -17,6 +17,7 @@ class Quicksort {
 
   const SortingSteps<Key>& steps() const { return steps_; }
 
+  bool is_sorted(std::span<const Key> keys) const;
   void sort(std::span<Key> keys) const;
 
   /// Gives each of the ascending `ranks` the key that a sort would, with none greater before it and

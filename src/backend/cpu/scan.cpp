@@ -14,6 +14,8 @@ enum Role : uint8_t { total_role, earlier_role, term_role };
 template <class T>
 void scan_along(Cursor totals, const std::byte* start, Cursor terms, int64_t count, auto combine) {
   auto total = load_element<T>(start);
+  // Adding integers takes less time than counting them does.
+#pragma GCC unroll 4
   for (int64_t i = 0; i < count; ++i) {
     total = combine(total, load_element<T>(terms.at(i)));
     store_element(totals.at(i), total);

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bit>
 #include <limits>
+#include <numeric>
 #include <vector>
 
 #include "backend/cpu/few_values.h"
@@ -86,6 +87,7 @@ class PositionSorter {
 
   void order(Words words, Cursor line, Ranks ranks) {
     read_line(words, line);
+    if (quicksort_.is_sorted(words)) return list_positions(words);
     if (argsort_few_values(words, workers_)) return;
     const int shift = make_words(words);
     ranks ? quicksort_.select(words, *ranks, position_mask_) : quicksort_.sort(words);
@@ -128,6 +130,12 @@ class PositionSorter {
       for (int64_t i = first; i < first + count; ++i) keys[i] = word(keys[i], shift, i);
     });
     return shift;
+  }
+
+  void list_positions(Words words) const {
+    for_each_piece(std::ssize(words), workers_, [&](int64_t first, int64_t count) {
+      std::iota(words.data() + first, words.data() + first + count, first);
+    });
   }
 
   void keep_positions(Words words) const {
