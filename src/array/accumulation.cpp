@@ -10,21 +10,18 @@
 #include "array/elementwise.h"
 #include "array/formulas.h"
 #include "array/joining.h"
-#include "array/primitive.h"
-#include "array/routine.h"
 #include "array/taking.h"
 #include "array/tracing.h"
 #include "array/update_at.h"
 #include "array/views.h"
 #include "array/write.h"
-#include "backend/cpu/combining.h"
 #include "base/error.h"
 
 namespace plait {
 namespace {
 
 /// With this many elements to a run, reducing each by itself repays the cost of a call.
-constexpr int64_t long_run = 2048;
+constexpr int64_t long_run = 8192;
 
 /// Up to this many terms, a sum in sequence is as accurate as a pairwise one's blocks.
 constexpr int64_t short_sum = 32;
@@ -79,25 +76,7 @@ std::span<const Run> runs_in(const Array& table) {
   return {reinterpret_cast<const Run*>(table.data()), static_cast<size_t>(table.shape()[0])};
 }
 
-/// It is never traced, so it needs no batch axes and no derivatives.
-class RunFolding final : public Routine {
- public:
-  explicit RunFolding(const Op& op) : Routine("reduceat", 2), op_(op) {}
-
-  void run(cpu::Elements result, std::span<const cpu::Elements> inputs,
-           AxisMask axes) const override {
-    cpu::fold_runs(op_, result, inputs[0], inputs[1], std::countr_zero(axes));
-  }
-
-  double microseconds(cpu::Elements result, std::span<const cpu::Elements> inputs) const override {
-    return combining_microseconds(op_, result.layout.size() + inputs[0].layout.size());
-  }
-
- private:
-  const Op& op_;
-};
-
-/// The steps of `RunFolding`, in the same order, as primitives that a transform can follow.
+/// `Combiner::fold_runs`, in primitives that a transform can follow.
 Array fold_by_scattering(const Op& op, const Array& terms, std::span<const Run> runs, int axis) {
   std::vector<int64_t> firsts;
   std::vector<int64_t> others;
@@ -117,14 +96,9 @@ Array fold_by_scattering(const Op& op, const Array& terms, std::span<const Run> 
   return result;
 }
 
-Array fold_short_runs(const Op& op, const Array& terms, const Array& table, int axis) {
-  if (terms.is_traced()) return fold_by_scattering(op, terms, runs_in(table), axis);
-  Dims shape = terms.shape();
-  shape[axis] = table.shape()[0];
-  const std::array<const Layout*, 1> like{&terms.layout()};
-  Layout layout = packed_layout(shape, itemsize(terms.dtype()), agreed_order(like));
-  return primitive(routine_for<RunFolding>(op), {terms, table}, terms.dtype(), std::move(layout),
-                   axis_bit(axis));
+Array fold_short_runs(const Combiner& combiner, const Array& terms, const Array& table, int axis) {
+  return terms.is_traced() ? fold_by_scattering(combiner.op, terms, runs_in(table), axis)
+                           : combiner.fold_runs(terms, table, axis);
 }
 
 Array fold_long_runs(const Op& op, const Array& terms, std::span<const Run> runs, int axis) {
@@ -148,9 +122,9 @@ Array fold_runs(const Combiner& combiner, const Array& terms, const Array& table
   const bool is_widened = &combine == &op<"add">() && is_inexact(combiner.dtype) &&
                           real_dtype(combiner.dtype) != DType::float64 &&
                           std::ranges::any_of(runs, is_long);
-  if (!is_widened) return fold_short_runs(combine, terms, table, axis);
+  if (!is_widened) return fold_short_runs(combiner, terms, table, axis);
   const Array wide = astype(terms, promote(combiner.dtype, DType::float64));
-  return combiner.cast(fold_short_runs(combine, wide, table, axis));
+  return combiner.cast(fold_short_runs(Combiner::of(combine, wide.dtype()), wide, table, axis));
 }
 
 }  // namespace

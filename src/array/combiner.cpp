@@ -12,6 +12,8 @@
 #include "array/primitive.h"
 #include "array/routine.h"
 #include "array/scan.h"
+#include "array/update_at.h"
+#include "array/views.h"
 #include "array/write.h"
 #include "backend/cpu/combining.h"
 #include "base/error.h"
@@ -103,6 +105,29 @@ class Accumulation final : public Routine {
   const Op& op_;
 };
 
+/// It is never traced, so it needs no batch axes and no derivatives.
+class RunFolding final : public Routine {
+ public:
+  explicit RunFolding(const Op& op) : Routine("fold_runs", 2), op_(op) {}
+
+  void run(cpu::Elements result, std::span<const cpu::Elements> inputs,
+           AxisMask axes) const override {
+    cpu::fold_runs(op_, result, inputs[0], inputs[1], std::countr_zero(axes), is_reorderable(op_));
+  }
+
+  double microseconds(cpu::Elements result, std::span<const cpu::Elements> inputs) const override {
+    return combining_microseconds(op_, result.layout.size() + inputs[0].layout.size());
+  }
+
+ private:
+  const Op& op_;
+};
+
+Layout layout_for(const Array& array, const Dims& shape) {
+  const std::array<const Layout*, 1> like{&array.layout()};
+  return packed_layout(shape, itemsize(array.dtype()), agreed_order(like));
+}
+
 }  // namespace
 
 Combiner Combiner::of(const Op& op, DType given, std::optional<DType> requested, const Array* out) {
@@ -130,6 +155,15 @@ void Combiner::check_operands(const Array& values) const {
 
 Array Combiner::fold_pairwise(const Array& array, AxisMask axes) const {
   Array rest = array;
+  // Halving stores its steps, so an operation that no order changes takes long rows in one pass.
+  const bool is_exact = !is_inexact(dtype) || is_among(op, {"fmax", "fmin"});
+  for (int axis = 0; axis < array.ndim() && is_exact && !array.is_traced(); ++axis) {
+    const std::array<int64_t, 2> whole{0, array.shape()[axis]};
+    if (has_axis(axes, axis) && array.strides()[axis] == itemsize(dtype) &&
+        whole[1] >= cpu::shortest_vector_run) {
+      rest = fold_runs(rest, reshape(positions_from(whole), {1, 2}), axis);
+    }
+  }
   for (const int64_t index : stride_order(array.layout())) {
     const auto axis = static_cast<int>(index);
     if (!has_axis(axes, axis)) continue;
@@ -147,13 +181,19 @@ Array Combiner::fold_pairwise(const Array& array, AxisMask axes) const {
   return &rest.storage() == &array.storage() ? copy(rest) : rest;
 }
 
+Array Combiner::fold_runs(const Array& array, const Array& runs, int axis) const {
+  Dims shape = array.shape();
+  shape[axis] = runs.shape()[0];
+  return primitive(routine_for<RunFolding>(op), {array, runs}, dtype, layout_for(array, shape),
+                   axis_bit(axis));
+}
+
 Array Combiner::scan(const Array& array, int axis) const {
   const Array terms = cast(array);
   if (&op == &plait::op<"add">()) return cumsum(terms, axis);
   if (&op == &plait::op<"multiply">()) return cumprod(terms, axis);
   if (terms.size() > 0) check_operands(slice(terms, axis, 1, terms.shape()[axis]));
-  const std::array<const Layout*, 1> like{&terms.layout()};
-  Layout layout = packed_layout(terms.shape(), itemsize(dtype), agreed_order(like));
+  Layout layout = layout_for(terms, terms.shape());
   return primitive(routine_for<Accumulation>(op), {terms}, dtype, std::move(layout),
                    axis_bit(axis));
 }

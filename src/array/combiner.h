@@ -27,6 +27,10 @@ struct Combiner {
   /// Folds along `axes`, none of them empty, by halves. They keep a length of 1.
   Array fold_pairwise(const Array& array, AxisMask axes) const;
 
+  /// Folds runs of an array that isn't traced. `runs` has a row of two int64 for each: where it
+  /// begins along the axis, and its length.
+  Array fold_runs(const Array& array, const Array& runs, int axis) const;
+
   /// The running results along an axis.
   Array scan(const Array& array, int axis) const;
 };

@@ -76,7 +76,7 @@ def test_a_fold_goes_from_left_to_right(name):
 def test_long_axes_in_any_layout(xp, n, name):
     f = getattr(xp, name)
     x = ramp(xp, n, 3, dtype="int32")
-    few, many = xp.array([0, n // 2]), xp.arange(0, n, 3)
+    few, many = xp.array([0, n // 2]), xp.arange(int(n**0.5)) ** 2
     places = ramp(xp, n, dtype="int64") % 5
     return [
         (f.reduce(y, axis), f.accumulate(y, axis), [f.reduceat(y, i, axis) for i in (few, many)])

@@ -1,6 +1,8 @@
 #include "backend/cpu/combining.h"
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <functional>
 #include <type_traits>
 
@@ -10,6 +12,12 @@
 
 namespace plait::cpu {
 namespace {
+
+/// A row of partial results is at most this long, so that it stays in the first-level cache.
+constexpr int64_t row_bytes = 1024;
+
+/// Halving a shorter row costs more than folding it element by element.
+constexpr int64_t shortest_row = 8;
 
 /// Where the values of a scatter go: value `i` to `targets.at(i) + position * step`.
 struct Places {
@@ -47,6 +55,24 @@ class Steps {
     kernel_(tiles.data(), 1, count);
   }
 
+  /// Folds at least `shortest_vector_run` adjacent elements, in an order that suits vectors: as the
+  /// rows of a matrix into one row, and that by halves.
+  void fold_in_any_order(std::byte* total, std::byte* terms, int64_t count) const {
+    alignas(64) std::array<std::byte, row_bytes> room;
+    std::byte* const row = room.data();
+    int64_t width = std::min<int64_t>(row_bytes / size_, std::bit_floor<uint64_t>(count / 2));
+    const int64_t pitch = width * size_;
+    const int64_t rows = count / width;
+    // Reading two rows at once would hide the order of the terms from the prefetcher.
+    std::copy_n(terms, pitch, row);
+    const std::array<Tile, 3> tiles{
+        {{row, size_, 0}, {row, size_, 0}, {terms + pitch, size_, pitch}}};
+    kernel_(tiles.data(), rows - 1, width);
+    if (count % width != 0) combine(row, row, terms + rows * pitch, count % width);
+    for (; width > shortest_row; width /= 2) combine(row, row, row + width / 2 * size_, width / 2);
+    scan({total, 0}, row, {row + size_, size_}, width - 1);
+  }
+
  private:
   Kernel kernel_;
   int64_t size_;
@@ -79,8 +105,10 @@ template <class Order>
 struct Extreme {
   template <class T>
   T operator()(T a, T b) const {
-    const T winner = Order()(a, b) ? a : b;
-    return a != a ? a : winner;  // NOLINT(misc-redundant-expression)
+    // A NaN in `a` stays by itself, so only one instruction has to wait for the previous result.
+    if (b != b) [[unlikely]]  // NOLINT(misc-redundant-expression)
+      return b;
+    return Order()(b, a) ? b : a;
   }
 };
 
@@ -116,6 +144,7 @@ void with_steps(const Op& op, DType dtype, FunctionRef<void(const Steps&)> use) 
       offer("maximum", T(), Extreme<std::greater<>>());
       offer("minimum", T(), Extreme<std::less<>>());
       offer("add", Signless(), std::plus<>());
+      offer("subtract", Signless(), std::minus<>());
       offer("multiply", Signless(), Product());
       if constexpr (std::is_integral_v<T>) {
         offer("bitwise_and", Signless(), std::bit_and<>());
@@ -177,13 +206,15 @@ void accumulate(const Op& op, Elements result, Elements array, int axis) {
   for_each_row(op, result.dtype, nest, step);
 }
 
-void fold_runs(const Op& op, Elements result, Elements array, Elements runs, int axis) {
+void fold_runs(const Op& op, Elements result, Elements array, Elements runs, int axis,
+               bool any_order) {
   const Layout starts = line_starts(array.layout, axis, result.layout.shape[axis]);
   Layout spread{result.layout.shape, Dims(result.layout.ndim()), runs.layout.offset};
   spread.strides[axis] = runs.layout.strides[0];
   const Nest nest{{{{result.base, result.layout}, {array.base, starts}, {runs.base, spread}}},
                   result.layout};
   const int64_t stride = array.layout.strides[axis];
+  const bool can_use_vectors = any_order && stride == itemsize(array.dtype);
   const auto step = [&](const Steps& steps, Cursor totals, Cursor lines, Cursor bounds,
                         const NestAxis& columns) {
     for (int64_t i = 0; i < columns.extent; ++i) {
@@ -191,6 +222,8 @@ void fold_runs(const Op& op, Elements result, Elements array, Elements runs, int
       std::byte* const first = lines.at(i) + begin * stride;
       if (length == 1) {
         copy_element(totals.at(i), first, result.dtype);
+      } else if (can_use_vectors && length >= shortest_vector_run) {
+        steps.fold_in_any_order(totals.at(i), first, length);
       } else {
         steps.scan({totals.at(i), 0}, first, {first + stride, stride}, length - 1);
       }
