@@ -68,7 +68,7 @@ EINSUMS = [
     "'ij,j', matrix, matrix[0]",
     "'ij,ji', matrix, definite",
     "'ij,ij->i', short_rows, short_rows",
-    "'ij,jk', small, small[::-1]",
+    "'ij,jk', small, small",
     "'bij,bkj->bik', stack, stack[::-1]",
     "'bij,bjk->bik', tiny_stack, tiny_stack",
     "'bij,bj->bi', tiny_stack, tiny_stack[:, 0]",

@@ -10,6 +10,7 @@ import numpy
 import plait
 from plait import _core, _launching
 from plait._report import _describe_bytes
+from plait.ffi import _modules
 
 
 def _table(facts: dict[str, object]) -> str:
@@ -46,6 +47,12 @@ def _cache(arguments: argparse.Namespace) -> str:
     return _table(_cache_facts())
 
 
+def _config(arguments: argparse.Namespace) -> str:
+    if not arguments.words:
+        raise ValueError("config needs --cflags, --ldflags or --cmake-dir")
+    return " ".join(word for words in arguments.words for word in words)
+
+
 def _info(_: argparse.Namespace) -> str:
     available = ", ".join(_core.available_instruction_sets())
     facts = {
@@ -76,6 +83,15 @@ def _main() -> None:
     cache = commands.add_parser("cache", help=summary, description=summary)
     cache.add_argument("action", nargs="?", choices=["clear"], help="empty the cache first")
     cache.set_defaults(command=_cache)
+    summary = "print what a C or C++ build needs to use plait"
+    config = commands.add_parser("config", help=summary, description=summary)
+    config.set_defaults(command=_config)
+    for option, words, meaning in (
+        ("--cflags", _modules.CFLAGS, "the compiler's flags; C++ also needs -std=c++20"),
+        ("--ldflags", _modules.LDFLAGS, "the linker's flags"),
+        ("--cmake-dir", (_modules.CMAKE_DIR,), "the value of plait_DIR, for find_package(plait)"),
+    ):
+        config.add_argument(option, dest="words", action="append_const", const=words, help=meaning)
 
     # All that follows the script's name is the script's, even if it looks like an option.
     if sys.argv[1:2] == ["run"]:

@@ -1,7 +1,9 @@
 /// The extension module, `plait._core`.
 #include "python/bindings.h"
 #include "python/dlpack.h"
+#include "python/draws.h"
 #include "python/dtypes.h"
+#include "python/ffi_bindings.h"
 #include "python/error_state.h"
 #include "python/flat.h"
 #include "python/fourier.h"
@@ -28,8 +30,10 @@ NB_MODULE(_core, module) {
   define_creation(module);
   define_devices(module);
   define_dlpack(module);
+  define_draws(module);
   define_error_state(module);
   define_exports();
+  define_ffi(module);
   define_files(module);
   define_flags(module);
   define_flat(module);

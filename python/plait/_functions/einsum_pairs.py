@@ -78,8 +78,10 @@ def _roles(a: _Factor, b: _Factor, kept: str) -> _Roles:
 
 
 def _suits_matmul(a: _Factor, b: _Factor, roles: _Roles) -> bool:
-    if not roles.summed or not (roles.rows or roles.columns):
+    if not roles.summed:
         return False
+    if not roles.rows and not roles.columns:
+        return not roles.batch and a.can_merge(roles.summed) and b.can_merge(roles.summed)
     if roles.rows and roles.columns:
         is_across_batch = a.innermost() in roles.batch and b.innermost() in roles.batch
         width = min(a.size(roles.rows), b.size(roles.columns))

@@ -94,9 +94,9 @@ def _core_operands(
     for array, ndim in zip(arrays, ndims, strict=True):
         if array.ndim < ndim:
             raise ValueError(f"{name}: an operand of shape {array.shape} needs {ndim} or more axes")
-        if not numpy.can_cast(array.dtype, dtype, casting):
+        if array.dtype is not dtype and not numpy.can_cast(array.dtype, dtype, casting):
             raise TypeError(f"{name}: cannot cast {array.dtype} to {dtype} by the rule {casting!r}")
-    return [as_array(array, dtype) for array in arrays]
+    return [array if array.dtype is dtype else as_array(array, dtype) for array in arrays]
 
 
 def _deliver_as_ufunc(result: ndarray, out: Any, casting: Any = "same_kind", **_: Any) -> Any:

@@ -1,13 +1,12 @@
 """Subclasses of NumPy's generators that take and give plait arrays."""
 
-import functools
 from collections.abc import Callable
 from typing import Any
 
 import numpy
 
-from plait import _fallback
-from plait._core import is_tracing_for_jit, ndarray
+from plait import _core, _fallback
+from plait._core import ndarray
 
 _Function = Callable[..., Any]
 
@@ -35,22 +34,16 @@ def _call(function: _Function, args: tuple[Any, ...], kwargs: dict[str, Any]) ->
 def _forwarded(function: _Function) -> _Function:
     """A method of NumPy's, run on a plain generator so that its own calls get NumPy's arrays."""
 
-    @functools.wraps(function)
-    def method(self: "_Stream", /, *args: Any, **kwargs: Any) -> Any:
-        if is_tracing_for_jit():
+    def general(self: "_Stream", /, *args: Any, **kwargs: Any) -> Any:
+        """The core leaves it the calls that have plait's arrays in them, or that `jit` traces."""
+        if _core.is_tracing_for_jit():
             raise _fallback.frozen_draws(f"random.{function.__qualname__}")
-        for value in (*args, *kwargs.values()) if kwargs else args:
-            if isinstance(value, ndarray):
-                result = _call(function, (self._plain, *args), kwargs)
-                break
-        else:
-            result = function(self._plain, *args, **kwargs)
-        if type(result) is not numpy.ndarray:
-            return result
-        out = kwargs.get("out")
-        return _fallback.from_numpy(result) if out is None else out
+        result = _call(function, (self._plain, *args), kwargs)
+        if (out := kwargs.get("out")) is not None:
+            return out
+        return _fallback.from_numpy(result) if type(result) is numpy.ndarray else result
 
-    return method
+    return _core.make_draw(function.__name__, function.__doc__ or "", function, general)
 
 
 class _Stream(metaclass=_StandIn):
