@@ -228,7 +228,7 @@ def test_an_exception_passes_through_and_leaves_no_transform_running(transform):
         (numpy.asarray, "numpy.asarray"),
         (lambda x: numpy.array([x, x]), "numpy.asarray"),
         (plait.poly, "numpy.poly"),
-        (plait.fft.fft, "numpy.fft.fft"),
+        (plait.emath.sqrt, "numpy.emath.sqrt"),
         (lambda x: numpy.zeros(3).__setitem__(..., x), "numpy.asarray"),
     ],
 )
