@@ -11,16 +11,16 @@ PIP := "$(BIN)/python" -m pip install --quiet
 CMAKE := "$(BIN)/cmake"
 RUFF := "$(BIN)/ruff"
 SITE_PACKAGES := -c "import sysconfig; print(sysconfig.get_path('platlib'))"
-CXX_FILES = $(shell find include src tests -name '*.h' -o -name '*.cpp')
+CXX_FILES = $(shell find bench examples include src tests -name '*.[ch]' -o -name '*.cpp')
 
 # Two builds at once in one folder would spoil each other's objects.
 ALONE := $(if $(shell command -v flock),flock .venv/pyvenv.cfg)
 
-.PHONY: help build demo test test-cpp test-python sanitize lint format bench clean
+.PHONY: help build demo test test-cpp test-python sanitize sanitize-threads lint format bench clean
 .NOTPARALLEL:
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-12s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-17s %s\n", $$1, $$2 }' Makefile
 
 build: build/dev/installed ## Compile what has changed and install it into .venv
 	@$(ALONE) $(CMAKE) --build build/dev
@@ -45,6 +45,12 @@ sanitize: .venv/build.txt ## Run the C++ tests under ASan and UBSan
 	  -DPLAIT_SANITIZE=address,undefined -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG="-O0 -g1"
 	$(CMAKE) --build build/sanitize --target plait_tests
 	UBSAN_OPTIONS=print_stacktrace=1 build/sanitize/tests/plait_tests --gtest_brief=1
+
+sanitize-threads: .venv/build.txt ## Run the C++ tests of threads under TSan
+	@$(CMAKE) -S . -B build/threads -G Ninja --log-level=WARNING -DPLAIT_TESTS=ON \
+	  -DPLAIT_SANITIZE=thread -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG="-O0 -g1"
+	$(CMAKE) --build build/threads --target plait_thread_tests
+	build/threads/tests/plait_thread_tests --gtest_brief=1
 
 lint: build .venv/test.txt .venv/lint.txt ## Check format, style, types and layers
 	"$(BIN)/python" tools/check_layers.py

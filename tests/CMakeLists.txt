@@ -18,6 +18,16 @@ target_include_directories(plait_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(plait_tests PRIVATE plait GTest::gtest_main Threads::Threads)
 add_test(NAME plait_tests COMMAND plait_tests)
 
+# The tests of threads, with only the sources that they need, so that TSan's build is quick.
+if(PLAIT_SANITIZE STREQUAL "thread")
+  file(GLOB thread_sources CONFIGURE_DEPENDS ../src/base/*.cpp ../src/ffi/*.cpp)
+  add_executable(plait_thread_tests EXCLUDE_FROM_ALL ${thread_sources}
+    base/thread_pool_test.cpp ffi/threads_test.cpp)
+  target_include_directories(plait_thread_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(plait_thread_tests PRIVATE
+    plait_options GTest::gtest_main Threads::Threads ${CMAKE_DL_LIBS})
+endif()
+
 # Rebuilding the Python package shouldn't wait for the tests.
 if(SKBUILD)
   set_target_properties(plait_tests PROPERTIES EXCLUDE_FROM_ALL ON)

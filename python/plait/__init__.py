@@ -15,6 +15,7 @@ from plait import (
     _introductions,
     _methods,
     _mirror,
+    ffi as ffi,
     nn as nn,
     optim as optim,
     special as special,

@@ -1,5 +1,7 @@
 #include "python/boundary.h"
 
+#include <plait/ffi/error.h>
+
 #include <new>
 #include <string_view>
 
@@ -7,6 +9,7 @@
 #include "base/linalg_error.h"
 #include "compile/compiler.h"
 #include "python/compiler.h"
+#include "python/ffi_errors.h"
 #include "python/gil.h"
 #include "python/shutdown.h"
 
@@ -86,6 +89,8 @@ void DeferredReference::drop_all() {
 void set_python_error(std::exception& error) {
   if (auto* from_python = dynamic_cast<nb::python_error*>(&error)) {
     from_python->restore();
+  } else if (const auto* packed = dynamic_cast<const ffi::Error*>(&error)) {
+    set_python_error(packed->raw());
   } else if (dynamic_cast<const compile::CompileError*>(&error) != nullptr) {
     // Unlike PyErr_SetString, this accepts a compiler's bytes that are not UTF-8.
     PyErr_Format(compile_error_type, "%s", error.what());

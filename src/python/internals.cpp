@@ -3,7 +3,6 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
-#include <plait/ffi/function.h>
 
 #include <optional>
 #include <tuple>
@@ -133,7 +132,6 @@ void define_internals(nb::module_& module) {
   define_tracing(module);
   define_machine(module);
   module.def("source_line", [] { return host().source_line(); });
-  module.def("list_functions", ffi::list_functions);
   nb::class_<Recording>(module, "Profile", "Records every loop that runs until it is stopped.")
       .def(nb::init<>())
       .def("stop", &Recording::stop)
