@@ -51,7 +51,7 @@ def test_types_and_constants_are_numpys_own(name):
     assert getattr(plait, name) is getattr(numpy, name)
 
 
-@pytest.mark.parametrize("name", ["nonsense", "_NoValue", "__array_api_version__", "float"])
+@pytest.mark.parametrize("name", ["nonsense", "_NoValue", "__config__", "float"])
 def test_a_missing_name_is_an_attribute_error(name):
     with pytest.raises(AttributeError, match=name):
         getattr(plait, name)

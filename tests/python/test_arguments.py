@@ -127,6 +127,7 @@ m.astype("int8").__setitem__((0, 0), 1j)
 m[[1, 0], 1:], m[m > 1], m[True]
 m.__setitem__(m > 2, [7, 8, 9]), m.__setitem__(([0], [0]), 4), m
 xp.where(m > 2)
+xp.linspace([0, 1], 2, 3)
 """.strip().splitlines()
 
 
@@ -137,11 +138,8 @@ def test_call_gives_what_numpy_gives(xp, call):
 
 
 FOR_NUMPY = """
-m.repeat(2), m.argsort(), m.flat[2]
-setattr(m, "flat", 3), m
 xp.ldexp.at(m, 0, 1), m
 numpy.add(m, 4, signature="dd->d"), xp.add.outer(m[0], m[1].astype(object)).tolist()
-xp.linspace([0, 1], 2, 3)
 xp.array(["a", "b"]).tolist(), xp.zeros(1, object).tolist(), m.astype(str).tolist()
 (m.astype(int) * numpy.timedelta64(1, "s")).astype(int)
 m.astype(">f4").tobytes()

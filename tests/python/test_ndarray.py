@@ -31,9 +31,8 @@ def test_attributes_describe_the_array(xp, dtype):
         "mT",
         "real",
         "imag",
-        "device",
     ]
-    return {name: getattr(a, name) for name in names}, a.dtype is numpy.dtype(dtype)
+    return {name: getattr(a, name) for name in names}, a.dtype is xp.dtype(dtype), a.device == "cpu"
 
 
 @same_as_numpy
@@ -122,6 +121,8 @@ a[0], a[key], a.__setitem__(key, x), a.__setitem__(a > 0, x), list(a), a.T.real.
 a.shape, a.dtype, a.tolist(), a.item(0), a.tobytes(), hash(a[0]), round(a[0]), a.reshape(1, 3)
 plait.array(items, kind), plait.asarray(foreign), plait.asarray(a), plait.array(x), a.view(Tagged)
 memoryview(a), numpy.asarray(a), a.__array__(), pickle.dumps(a), a[[0]], a.cumsum(), plait.add.at
+a.flat[key], list(a.flat), a.flat.__setitem__(key, items), setattr(a, "shape", 3), a.resize(3)
+a.__dlpack__(), numpy.from_dlpack(a), plait.from_dlpack(foreign), numpy.sum(a), a.sort(), a.data
 a + items[:2]
 a[key, key]
 a.reshape(x, x)
