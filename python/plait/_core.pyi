@@ -7,6 +7,7 @@ from typing import (
     Any,
     Final,
     Literal,
+    Protocol,
     Self,
     SupportsFloat,
     SupportsIndex,
@@ -483,8 +484,11 @@ class ufunc:
     ) -> ndarray: ...
     def outer(self, A: ArrayLike, B: ArrayLike, /, **kwargs: Any) -> Any: ...
 
-class _PairUfunc(ufunc):
-    def __call__(self, *operands: ArrayLike, **options: Any) -> tuple[ndarray, ndarray]: ...  # type: ignore[override]
+class _PairUfunc(Protocol):
+    """A `ufunc` with two results."""
+
+    def __call__(self, *operands: ArrayLike, **options: Any) -> tuple[ndarray, ndarray]: ...
+    def __getattr__(self, name: str, /) -> Any: ...
 
 abs: Final[ufunc]
 absolute: Final[ufunc]

@@ -32,6 +32,16 @@ const Op* exact_power(std::complex<double> exponent, DType dtype) {
   return exponent == -1.0 ? &op<"reciprocal">() : nullptr;
 }
 
+/// At -0.0 and at minus infinity a square root is not the power that C and the Array API define.
+/// NumPy's scalars give that power, and so do two 0-d arrays here.
+bool needs_true_power(Operand base, Operand exponent) {
+  if (!base.is_array() || !exponent.is_array()) return false;
+  const Array& array = base.array();
+  if (array.ndim() > 0 || array.is_traced() || !is_floating(array.dtype())) return false;
+  const double value = read_scalar(array).real();
+  return value == 0 || value == -std::numeric_limits<double>::infinity();
+}
+
 /// -1, 0 or 1, as `a` is below, equal to or above `b`.
 int order_of(const Number& a, const Number& b) {
   if (a.integer() != b.integer()) return a.integer() < b.integer() ? -1 : 1;
@@ -56,6 +66,7 @@ std::optional<Array> special_power(const Signature& signature, std::span<const O
   const Number value = exponent.is_array() ? read_scalar(exponent.array()) : exponent.number();
   const Op* const exact = exact_power(value.complex(), signature.result);
   if (exact == nullptr) return std::nullopt;
+  if (exact == &op<"sqrt">() && needs_true_power(operands[0], exponent)) return std::nullopt;
   ApplyOptions in_same_type = options;
   in_same_type.dtype = signature.result;
   return apply(*exact, operands.first(1), in_same_type);

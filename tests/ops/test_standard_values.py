@@ -53,3 +53,18 @@ def test_clip_takes_both_names_for_its_bounds():
     assert list(inspect.signature(plait.clip).parameters)[1:3] == ["min", "max"]
     for bounds in ({"min": 1, "max": 2}, {"a_min": 1, "a_max": 2}):
         assert plait.clip([0, 3], **bounds).tolist() == [1, 2]
+
+
+def test_a_half_power_of_0d_arrays_is_the_standards_where_a_square_root_is_not():
+    got = [plait.asarray(x) ** plait.asarray(0.5) for x in (-inf, -0.0, 2.0)]
+    assert_same(got, [numpy.float64(x) for x in (inf, 0.0, numpy.sqrt(2))])
+
+
+def test_eigenvalues_are_always_complex_where_numpys_are(monkeypatch):
+    matrix = numpy.diag(numpy.float32([1, 2]))
+    assert plait.linalg.eigvals(matrix).dtype == numpy.linalg.eigvals(matrix).dtype
+    monkeypatch.setattr("plait._linalg.factors._EIG_IS_ALWAYS_COMPLEX", True)
+    values, vectors = numpy.complex64([1, 2]), numpy.eye(2, dtype="complex64")
+    assert_same(
+        (*plait.linalg.eig(matrix), plait.linalg.eigvals(matrix)), (values, vectors, values)
+    )

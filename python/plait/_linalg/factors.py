@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy
+
 from plait import _core
 from plait._core import ndarray
 from plait._functions.arguments import NotNative, as_array
@@ -26,6 +28,9 @@ __all__ = [
 ]
 
 _DEPRECATED_QR_MODES = ("f", "full", "e", "economic")
+
+# From 2.5 NumPy agrees with the Array API. Programs for earlier versions rely on real results.
+_EIG_IS_ALWAYS_COMPLEX = tuple(map(int, numpy.__version__.split(".")[:2])) >= (2, 5)
 
 
 class EigResult(NamedTuple):
@@ -89,19 +94,26 @@ def qr(a: ArrayLike, mode: str = "reduced") -> Any:
     raise ValueError(f"qr: mode must be 'reduced', 'complete', 'r' or 'raw'; found {mode!r}")
 
 
+def _as_eig_result(array: ndarray) -> ndarray:
+    if not _EIG_IS_ALWAYS_COMPLEX:
+        return array
+    return array.astype(numpy.promote_types(array.dtype, numpy.complex64), copy=False)
+
+
 @linalg_function
 def eig(a: ArrayLike) -> EigResult:
     """The eigenvalues, in no set order, and the unit eigenvectors, as columns.
 
-    They are real if `a` and all its eigenvalues are, except under `vmap` and `jit`.
+    With NumPy before 2.5 they are real if `a` and all its eigenvalues are, except under `vmap` and
+    `jit`. Otherwise they are complex.
     """
-    return EigResult(*_core.linalg_eig(as_array(a)))
+    return EigResult(*map(_as_eig_result, _core.linalg_eig(as_array(a))))
 
 
 @linalg_function
 def eigvals(a: ArrayLike) -> ndarray:
     """The eigenvalues, with the type that `eig` gives them."""
-    return _core.linalg_eigvals(as_array(a))
+    return _as_eig_result(_core.linalg_eigvals(as_array(a)))
 
 
 def _is_upper(name: str, triangle: str) -> bool:
