@@ -22,6 +22,10 @@ from plait import (
     tree as tree,
 )
 from plait._devices import *
+from plait._element_kernels import (
+    ElementwiseKernel as ElementwiseKernel,
+    ReductionKernel as ReductionKernel,
+)
 from plait._functions import *
 from plait._io import *
 from plait._mapped import memmap as memmap

@@ -1194,3 +1194,31 @@ def list_functions() -> list[str]: ...
 def load_module(path: bytes, /) -> dict[str, Any]: ...
 def register_function(name: str, function: Callable[..., Any], replace: bool, /) -> None: ...
 def set_object_class(base: type, make_instance: Callable[[ObjectHandle], object], /) -> None: ...
+class KernelDescription:
+    def __init__(
+        self,
+        name: str,
+        preamble: str,
+        options: list[str],
+        inputs: str,
+        outputs: str,
+        partials: list[list[str]],
+        /,
+    ) -> None: ...
+
+class CompiledElementwise:
+    def __init__(self, description: KernelDescription, operation: str, /) -> None: ...
+    def __call__(self, arguments: tuple[Any, ...], size: int | None) -> list[Any]: ...
+
+class CompiledReduction:
+    def __init__(
+        self,
+        description: KernelDescription,
+        map: str,
+        combine: str,
+        finish: str,
+        identity: str,
+        type: str,
+        /,
+    ) -> None: ...
+    def __call__(self, arguments: tuple[Any, ...], axis: Any, keepdims: bool) -> list[Any]: ...

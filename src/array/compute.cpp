@@ -70,6 +70,11 @@ Value compute(const Op& op, DType dtype, Layout layout, std::span<Value> inputs)
   if (size > small_size || !std::ranges::all_of(inputs, is_readable)) {
     return defer(op, dtype, std::move(layout), inputs);
   }
+  if (op.arity > max_arity) {  // Only a loop has room for so many operands.
+    Value result = defer(op, dtype, std::move(layout), inputs);
+    evaluate(result.node);
+    return result;
+  }
   Value result = allocated(dtype, std::move(layout));
   // Converting a constant is part of another operation, and not worth a line in a profile.
   if (!Profile::is_active() || (size == 1 && op.types == TypeRule::given)) {

@@ -8,6 +8,7 @@
 #include "array/evaluate.h"
 #include "array/primitive.h"
 #include "array/profile.h"
+#include "backend/cpu/custom_op.h"
 #include "backend/cpu/kernels.h"
 #include "ops/typing.h"
 
@@ -29,6 +30,7 @@ Value unrolled(const Op& reduction, const Layout& layout, const Value& input, Ax
     return value;
   };
   const int64_t count = element_count(input.shape(), axes);
+  const cpu::CustomOp* const custom = cpu::CustomOp::of(reduction);
   // A sum starts from zero, so it is never -0.
   const bool from_zero = &reduction == &op<"sum">();
   Value result = from_zero ? constant(0, input.dtype) : term(0);
@@ -36,7 +38,8 @@ Value unrolled(const Op& reduction, const Layout& layout, const Value& input, Ax
   if (count == 1 && !from_zero) return convert(std::move(result), input.dtype, layout);
   for (int64_t position = from_zero ? 0 : 1; position < count; ++position) {
     std::array operands{std::move(result), term(position)};
-    result = compute(*folding_op(reduction), input.dtype, layout, operands);
+    result = compute(custom != nullptr ? *custom->combine : *folding_op(reduction), input.dtype,
+                     layout, operands);
   }
   return result;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <vector>
 
 #include "array/compute.h"
 #include "array/deferral.h"
@@ -36,8 +37,9 @@ Value compute_opaque(const Op& op, DType dtype, Layout layout, std::span<Value> 
 Array run(const Op& op, std::span<const Array> inputs, DType dtype, Layout layout, AxisMask axes) {
   Value result;
   {
-    std::array<Value, max_arity> storage;
-    const std::span<Value> values(storage.data(), inputs.size());
+    std::array<Value, max_arity> few;
+    std::vector<Value> many(inputs.size() > max_arity ? inputs.size() : 0);
+    const std::span<Value> values(many.empty() ? few.data() : many.data(), inputs.size());
     std::ranges::transform(inputs, values.begin(), &Array::value);
     switch (op.family) {
       case Family::reduction:

@@ -35,6 +35,7 @@ bool is_needed_for_replay(const Array& operand, Levels step) {
 /// The values that a step's derivatives read, in the form of `Derivative::reads`.
 unsigned read_by_derivatives(const Op& step, std::span<const Array> inputs) {
   if (cpu::Routine::of(step) != nullptr) return ((1U << inputs.size()) - 1) | 1U << max_arity;
+  if (step.index < 0) return 0;  // A user's kernel has its rule from `with_custom_rule`.
   const bool is_linear = &step == &op<"sum">() || &step == &op<"cumsum">() ||
                          &step == &op<"gather">() || step.updates_first_input;
   unsigned reads = 0;
@@ -96,6 +97,8 @@ Array record_primitive(const Op& op, std::span<const Array> inputs, AxisMask axe
   Levels levels = 0;
   for (const Array& input : inputs) levels |= levels_through(input);
   unsigned keep = (levels & derivatives()) != 0 ? read_by_derivatives(op, inputs) : 0;
+  const bool keeps_result = (keep >> max_arity) != 0;
+  keep &= (1U << max_arity) - 1;
   std::vector<Array> operands(inputs.begin(), inputs.end());
   for (size_t i = 0; i < operands.size(); ++i) {
     if (is_needed_for_replay(operands[i], levels)) keep |= 1U << i;
@@ -112,7 +115,7 @@ Array record_primitive(const Op& op, std::span<const Array> inputs, AxisMask axe
   for (size_t i = 0; i < operands.size(); ++i) {
     trace->inputs.push_back(edge_to(operands[i], (keep >> i & 1) != 0));
   }
-  if ((keep >> max_arity) != 0) trace->kept = make_ref<Storage>(result.storage().node());
+  if (keeps_result) trace->kept = make_ref<Storage>(result.storage().node());
   set_trace(result, std::move(trace));
   return result;
 }

@@ -95,13 +95,16 @@ Queue& queue = *new Queue;
 }  // namespace
 
 void* build_now(const Request& request) {
-  return build_for_good({.source = request.source, .flags = request.flags}, request.symbol,
-                        Priority::normal);
+  return build_for_good(
+      {.source = request.source, .language = request.language, .flags = request.flags},
+      request.symbol, Priority::normal);
 }
 
 void build_later(Request request, std::function<void(void*)> done) {
   prepare_for_exit();
-  Recipe recipe{.source = std::move(request.source), .flags = std::move(request.flags)};
+  Recipe recipe{.source = std::move(request.source),
+                .language = request.language,
+                .flags = std::move(request.flags)};
   if (!queue.opens_for(recipe)) return done(nullptr);
   queue.push({std::move(recipe), std::move(request.symbol), std::move(done)});
 }

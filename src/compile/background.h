@@ -7,12 +7,15 @@
 #include <string>
 #include <vector>
 
+#include "compile/compiler.h"
+
 namespace plait::compile {
 
 struct Request {
   std::string source;
   std::vector<std::string> flags;  ///< Besides -shared and -fPIC, which are always given.
   std::string symbol;
+  Language language = Language::c;
 };
 
 /// The symbol's address, from the cache or else by compiling. Its library stays loaded for good.

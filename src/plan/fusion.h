@@ -41,7 +41,7 @@ struct Instance {
   Node* node;
   DType dtype;
   Placement placement;
-  std::array<int, max_arity> inputs = {};
+  StepInputs inputs = {};
   bool needed_later = false;  ///< The node is held, or read by something outside the loop.
 };
 

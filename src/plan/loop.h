@@ -29,6 +29,10 @@ struct Access : Placement {
   int buffer = no_buffer;
 };
 
+/// A user's operation may have more inputs than any in the table.
+inline constexpr int max_step_inputs = 16;
+using StepInputs = std::array<int, max_step_inputs>;
+
 /// One step of the loop's body. Its value is known by its index, and its inputs come before it.
 struct Step {
   enum class Kind : uint8_t {
@@ -44,7 +48,7 @@ struct Step {
   DType dtype;
   const Op* op = nullptr;
   int arity = 0;
-  std::array<int, max_arity> inputs = {};
+  StepInputs inputs = {};
   int access = -1;
   bool folds_whole_rows = false;
 

@@ -4,14 +4,15 @@
 #include "python/draws.h"
 #include "python/dtypes.h"
 #include "python/ffi_bindings.h"
+#include "python/element_kernels.h"
 #include "python/error_state.h"
 #include "python/flat.h"
 #include "python/fourier.h"
 #include "python/libraries.h"
 #include "python/linalg.h"
 #include "python/rearranging.h"
-#include "python/signals.h"
 #include "python/remaking.h"
+#include "python/signals.h"
 #include "python/sorting.h"
 
 NB_MODULE(_core, module) {
@@ -31,6 +32,7 @@ NB_MODULE(_core, module) {
   define_devices(module);
   define_dlpack(module);
   define_draws(module);
+  define_element_kernels(module);
   define_error_state(module);
   define_exports();
   define_ffi(module);

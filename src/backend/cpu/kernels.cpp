@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <mutex>
 
+#include "backend/cpu/custom_op.h"
 #include "backend/cpu/steps/table.h"
 #include "base/error.h"
 
@@ -102,6 +103,7 @@ Kernel existing(Kernel kernel) {
 }  // namespace
 
 Kernel elementwise_kernel(const Op& op, DType dtype) {
+  if (const CustomOp* custom = CustomOp::of(op)) return custom->kernel;
   return existing(current().table.elementwise(op, dtype));
 }
 
@@ -112,6 +114,7 @@ Kernel copy_kernel(DType dtype) { return current().table.copy(dtype); }
 Kernel position_kernel() { return current().table.position(); }
 
 const Reducer& reducer(const Op& op, DType dtype) {
+  if (const CustomOp* custom = CustomOp::of(op)) return custom->reducer;
   const Reducer& found = current().table.reducer(op, dtype);
   PLAIT_INVARIANT(found.across != nullptr);
   return found;

@@ -100,18 +100,8 @@ Tiers::Kernels* kernels_for(const Segments& segments) {
 }
 
 compile::Request request_for(const Segments& segments) {
-  // The options that decide results are those of the prebuilt kernels.
-  compile::Request request{
-      source_of(segments),
-      {"-O3", "-ffp-contract=off", "-fwrapv", "-fno-math-errno", "-fno-trapping-math",
-       "-fno-strict-aliasing", "-pipe", "-nostdlib", "-w"},
-      "plait_kernels"};
-  if (instruction_set() != "baseline") request.flags.emplace_back("-mavx2");
-  if (instruction_set() == "avx512") {
-    request.flags.insert(request.flags.end(), {"-mavx512f", "-mavx512dq", "-mavx512bw",
-                                               "-mavx512vl", "-mprefer-vector-width=512"});
-  }
-  return request;
+  const auto language = has_custom_code(segments) ? compile::Language::cpp : compile::Language::c;
+  return {source_of(segments), kernel_flags(language), "plait_kernels", language};
 }
 
 void build_now(Tiers::Kernels& kernels, const Segments& segments) {
@@ -122,6 +112,25 @@ void build_now(Tiers::Kernels& kernels, const Segments& segments) {
 }
 
 }  // namespace
+
+std::vector<std::string> kernel_flags(compile::Language language) {
+  // The options that decide results are those of the prebuilt kernels.
+  std::vector<std::string> flags{"-O3",
+                                 "-ffp-contract=off",
+                                 "-fwrapv",
+                                 "-fno-math-errno",
+                                 "-fno-trapping-math",
+                                 "-fno-strict-aliasing",
+                                 "-pipe",
+                                 "-w"};
+  flags.emplace_back(language == compile::Language::c ? "-nostdlib" : "-std=c++17");
+  if (instruction_set() != "baseline") flags.emplace_back("-mavx2");
+  if (instruction_set() == "avx512") {
+    flags.insert(flags.end(), {"-mavx512f", "-mavx512dq", "-mavx512bw", "-mavx512vl",
+                               "-mprefer-vector-width=512"});
+  }
+  return flags;
+}
 
 std::string_view native_mode() { return mode_names[static_cast<int>(mode())]; }
 

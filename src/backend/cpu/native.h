@@ -5,10 +5,13 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "backend/cpu/segments.h"
 #include "base/function_ref.h"
+#include "compile/compiler.h"
 
 namespace plait::cpu {
 
@@ -16,6 +19,9 @@ namespace plait::cpu {
 /// compiles each loop before it runs. Raises ValueError for anything else.
 std::string_view native_mode();
 void set_native_mode(std::string_view mode);
+
+/// For compiling code that must agree with the prebuilt kernels, bit for bit.
+std::vector<std::string> kernel_flags(compile::Language language);
 
 /// One loop's tiled and compiled forms, and the choice between them. Threads may share it.
 class Tiers {

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "backend/cpu/custom_op.h"
 #include "backend/cpu/segments.h"
 #include "backend/source/expressions.h"
 #include "base/text.h"
@@ -9,6 +10,12 @@ namespace plait::cpu {
 namespace {
 
 constexpr std::string_view prelude = R"c(
+#if defined(__cplusplus)
+#define _Bool bool
+#define EXPORTED extern "C"
+#else
+#define EXPORTED
+#endif
 typedef struct { char* data; long long stride, pitch; } Tile;
 typedef void Kernel(const Tile*, long long, long long);
 #if defined(__clang__)
@@ -20,6 +27,28 @@ typedef void Kernel(const Tile*, long long, long long);
 
 /// Short enough that the writes of one piece are still on their way while the next is read.
 constexpr int64_t bypassing_piece_bytes = 512;
+
+std::string call_of(const CustomOp& custom, std::span<const std::string> names) {
+  std::string arguments;
+  for (const std::string& name : names) arguments += concat(arguments.empty() ? "" : ", ", name);
+  return concat(custom.function, "(", arguments, ")");
+}
+
+/// What the users' operations among the segments need, each part once.
+std::string custom_code(const Segments& segments) {
+  std::vector<std::string_view> parts;
+  std::string code;
+  for (const Segment& segment : segments) {
+    for (const Segment::Value& value : segment.values) {
+      const CustomOp* const custom = value.op != nullptr ? CustomOp::of(*value.op) : nullptr;
+      if (custom == nullptr) continue;
+      for (const std::string* part : {&custom->context, &custom->definition}) {
+        if (std::ranges::count(parts, *part) == 0) code += parts.emplace_back(*part);
+      }
+    }
+  }
+  return code;
+}
 
 /// Writes loops for the compiler to vectorise. Value `n` is `vn`, and row `pn` of tile `tn` holds
 /// it.
@@ -55,8 +84,12 @@ class KernelWriter {
     for (int input = 0; input < value.op->arity; ++input)
       names.push_back(concat("v", value.inputs[input]));
     const DType typed = segment_.values[value.inputs[value.op->typed_input()]].dtype;
+    const CustomOp* const custom = CustomOp::of(*value.op);
     per_element_ +=
-        concat(definition(index), source::expression(*value.op, typed, value.dtype, names), ";\n");
+        concat(definition(index),
+               custom != nullptr ? call_of(*custom, names)
+                                 : source::expression(*value.op, typed, value.dtype, names),
+               ";\n");
   }
 
   void add_operand(int index) {
@@ -145,8 +178,10 @@ class KernelWriter {
 
 }  // namespace
 
+bool has_custom_code(const Segments& segments) { return !custom_code(segments).empty(); }
+
 std::string source_of(const Segments& segments) {
-  std::string source = concat(prelude, source::helper_functions());
+  std::string source = concat(custom_code(segments), prelude, source::helper_functions());
   std::string table;
   std::vector<std::string> bodies;  // An unrolled Python loop repeats a few segments many times.
   for (const Segment& segment : segments) {
@@ -157,7 +192,7 @@ std::string source_of(const Segments& segments) {
     source += concat("static void kernel", number, body);
     bodies.push_back(std::move(body));
   }
-  return concat(source, "Kernel* const plait_kernels[] = {", table, " };\n");
+  return concat(source, "EXPORTED Kernel* const plait_kernels[] = {", table, " };\n");
 }
 
 }  // namespace plait::cpu

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "backend/cpu/custom_op.h"
 #include "backend/source/expressions.h"
+#include "base/text.h"
 
 namespace plait::cpu {
 namespace {
@@ -20,6 +22,7 @@ bool same_elements(const Location& a, const Location& b) {
 
 bool has_expression(const plan::Loop& loop, const plan::Step& step) {
   if (step.kind != plan::Step::Kind::apply) return false;
+  if (const CustomOp* custom = CustomOp::of(*step.op)) return !custom->function.empty();
   const DType typed = loop.steps[step.inputs[step.op->typed_input()]].dtype;
   return source::has_expression(*step.op, typed, step.dtype);
 }
@@ -180,6 +183,8 @@ std::string structure_of(const Segments& segments) {
     for (const Segment::Value& value : segment.values) {
       put(index_of(value.dtype) << 2 | int{value.is_stored} << 1 | int{value.location.stride == 0});
       put(value.op != nullptr ? value.op->index : -1);
+      if (value.op != nullptr && CustomOp::of(*value.op) != nullptr)
+        key += concat(reinterpret_cast<uintptr_t>(value.op), ";");
       for (int input = 0; value.op != nullptr && input < value.op->arity; ++input)
         put(value.inputs[input]);
     }

@@ -5,7 +5,6 @@
 /// same bits, NaNs aside.
 #pragma once
 
-#include <array>
 #include <string>
 #include <vector>
 
@@ -23,7 +22,7 @@ struct Segment {
     DType dtype;
     Location location;
     const Op* op = nullptr;  ///< Null for a load.
-    std::array<int, max_arity> inputs = {};
+    plan::StepInputs inputs = {};
     bool is_stored = false;
 
     bool is_operand() const { return op == nullptr || is_stored; }
@@ -52,8 +51,11 @@ Segments find_segments(const plan::Loop& loop, const TileProgram& program);
 /// Equal for segments whose source is the same. Sizes, strides and constants are not part of it.
 std::string structure_of(const Segments& segments);
 
-/// Header-free C that defines `plait_kernels`, an array with a `Kernel` for each segment. A
-/// kernel's tiles are those of its segment's values that are operands, in order, and then each
+/// Whether the source has a user's C++ in it.
+bool has_custom_code(const Segments& segments);
+
+/// Otherwise header-free C that defines `plait_kernels`, an array with a `Kernel` for each segment.
+/// A kernel's tiles are those of its segment's values that are operands, in order, and then each
 /// sink's target and kernel.
 std::string source_of(const Segments& segments);
 

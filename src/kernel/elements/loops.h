@@ -1,0 +1,176 @@
+/// The C++ that goes around users' snippets, as text.
+#pragma once
+
+#include <string_view>
+
+namespace plait::kernel {
+
+/// Before the preamble. It may appear more than once in a file.
+inline constexpr std::string_view environment_source = R"c(
+#ifndef PLAIT_ENVIRONMENT
+#define PLAIT_ENVIRONMENT
+#include <math.h>
+#include <stdint.h>
+#define __device__
+#define __host__
+#define __forceinline__ inline
+template <class A, class B> inline auto min(A a, B b) { return b < a ? b : a; }
+template <class A, class B> inline auto max(A a, B b) { return a < b ? b : a; }
+struct PlaitExtent {
+  PlaitExtent(long long count) : count(count) {}
+  long long size() const { return count; }
+  long long count;
+};
+#endif
+)c";
+
+/// Kernels and reducers as backend/cpu/kernels.h describes them, from functions of single elements.
+inline constexpr std::string_view loops_source = R"c(
+namespace plait_loops {
+typedef long long Index;
+struct Tile { char* data; Index stride, pitch; };
+typedef void Kernel(const Tile*, Index, Index);
+constexpr Index piece = 256;
+
+template <class T> inline T load(const char* from, Index j) {
+  T value;
+  __builtin_memcpy(&value, from + j * sizeof(T), sizeof(T));
+  return value;
+}
+template <> inline bool load<bool>(const char* from, Index j) { return from[j] != 0; }
+template <class T> inline void store(char* to, Index j, T value) {
+  __builtin_memcpy(to + j * sizeof(T), &value, sizeof(T));
+}
+
+// An operand that stands still is spread out, so that one loop serves for every case.
+template <class T> struct Row {
+  Row(const Tile& tile, Index row, Index columns)
+      : data(tile.data + row * tile.pitch), stride(tile.stride) {
+    if (stride != 0) return;
+    const T value = load<T>(data, 0);
+    for (Index j = 0; j < min(columns, piece); ++j) store(spread, j, value);
+    data = spread;
+  }
+  struct Piece {
+    const char* data;
+    T operator[](Index j) const { return load<T>(data, j); }
+  };
+  Piece from(Index first) const { return {data + first * stride}; }
+  const char* data;
+  Index stride;
+  alignas(64) char spread[piece * sizeof(T)];
+};
+
+template <auto compute, class... Pieces> inline void run_piece(char* to, Index count, Pieces... in) {
+#if defined(__clang__)
+#pragma clang loop vectorize(assume_safety)
+#else
+#pragma GCC ivdep
+#endif
+  for (Index j = 0; j < count; ++j) store(to, j, compute(in[j]...));
+}
+
+template <auto compute, class... Rows>
+inline void run_row(const Tile& to, Index row, Index columns, const Rows&... in) {
+  for (Index first = 0; first < columns; first += piece) {
+    run_piece<compute>(to.data + row * to.pitch + first * to.stride, min(piece, columns - first),
+                       in.from(first)...);
+  }
+}
+
+template <class T, auto combine, auto identity, Index block> struct Fold {
+  static constexpr Index lanes = 32;
+
+  static void start(char* totals, Index count) {
+    for (Index j = 0; j < count; ++j) store<T>(totals, j, identity());
+  }
+  static void merge(char* __restrict totals, const char* __restrict more, Index count) {
+    for (Index j = 0; j < count; ++j) store<T>(totals, j, combine(load<T>(totals, j), load<T>(more, j)));
+  }
+  static void fold_rows(char* totals, const char* from, Index pitch, Index rows, Index count) {
+    if (rows <= block / lanes) {
+      __builtin_memcpy(totals, from, count * sizeof(T));
+      for (Index row = 1; row < rows; ++row) merge(totals, from + row * pitch, count);
+      return;
+    }
+    alignas(64) char rest[piece * sizeof(T)];
+    fold_rows(totals, from, pitch, rows / 2, count);
+    fold_rows(rest, from + rows / 2 * pitch, pitch, rows - rows / 2, count);
+    merge(totals, rest, count);
+  }
+  static void down(const Tile* tiles, Index rows, Index columns) {
+    alignas(64) char totals[piece * sizeof(T)];
+    for (Index first = 0; first < columns; first += piece) {
+      const Index count = min(piece, columns - first);
+      fold_rows(totals, tiles[1].data + first * sizeof(T), tiles[1].pitch, rows, count);
+      merge(tiles[0].data + first * sizeof(T), totals, count);
+    }
+  }
+  static void fold_block(char* total, const char* from, Index count) {
+    alignas(64) char totals[lanes * sizeof(T)];
+    Index kept = min(count, lanes), next = kept;
+    for (Index j = 0; j < kept; ++j) store(totals, j, load<T>(from, j));
+    for (; next + lanes <= count; next += lanes) merge(totals, from + next * sizeof(T), lanes);
+    merge(totals, from + next * sizeof(T), count - next);
+    for (; kept > 1; kept -= kept / 2) merge(totals, totals + (kept - kept / 2) * sizeof(T), kept / 2);
+    merge(total, totals, 1);
+  }
+  static void across(const Tile* tiles, Index rows, Index columns) {
+    for (Index row = 0; row < rows; ++row) {
+      for (Index first = 0; first < columns; first += block) {
+        fold_block(tiles[0].data + row * sizeof(T),
+                   tiles[1].data + row * tiles[1].pitch + first * sizeof(T), min(block, columns - first));
+      }
+    }
+  }
+};
+}
+)c";
+
+/// `PLAIT_FUNCTION(name, slot)` makes `name` and `namef` call the prebuilt kernels in two slots of
+/// `plait_functions`. GCC is told that they have vector forms, and those are defined under the
+/// names that it will look for. So a loop that calls them is still vectorised, and gives plait's
+/// bits.
+inline constexpr std::string_view functions_source = R"c(
+extern "C" { plait_loops::Kernel* plait_functions[64]; }
+#if defined(__x86_64__) && !defined(__clang__)
+#define PLAIT_FORM(name, T, slot, prefix, bytes) \
+  typedef T name##prefix __attribute__((vector_size(bytes))); \
+  extern "C" __attribute__((visibility("hidden"))) name##prefix _ZGV##prefix##v_##name(name##prefix x) { \
+    return plait_call<T>(slot, x); \
+  }
+#if defined(__AVX512F__)
+#define PLAIT_WIDEST(name, T, slot, e) PLAIT_FORM(name, T, slot, e, 64)
+#else
+#define PLAIT_WIDEST(name, T, slot, e)
+#endif
+#if defined(__AVX2__)
+#define PLAIT_WIDE(name, T, slot, c, d) PLAIT_FORM(name, T, slot, c, 32) PLAIT_FORM(name, T, slot, d, 32)
+#else
+#define PLAIT_WIDE(name, T, slot, c, d)
+#endif
+template <class T, class V> inline V plait_call(int slot, V x) {
+  const plait_loops::Tile tile{(char*)&x, sizeof(T), 0}, tiles[] = {tile, tile};
+  plait_functions[slot](tiles, 1, sizeof(V) / sizeof(T));
+  return x;
+}
+#define PLAIT_FORMS(name, T, slot, b, c, d, e) \
+  extern "C" __attribute__((simd("notinbranch"), const, nothrow, visibility("hidden"))) T name(T); \
+  T name##_scalar(T) __asm__(#name); \
+  T name##_scalar(T x) { return plait_call<T>(slot, x); } \
+  PLAIT_FORM(name, T, slot, b, 16) PLAIT_WIDE(name, T, slot, c, d) PLAIT_WIDEST(name, T, slot, e)
+#define PLAIT_FUNCTION(name, slot) \
+  PLAIT_FORMS(plait_##name##_float, float, slot, bN4, cN8, dN8, eN16) \
+  PLAIT_FORMS(plait_##name##_double, double, slot + 1, bN2, cN4, dN4, eN8) \
+  namespace plait_snippets { \
+  inline float name##f(float x) { return plait_##name##_float(x); } \
+  inline float name(float x) { return plait_##name##_float(x); } \
+  inline double name(double x) { return plait_##name##_double(x); } \
+  template <class T> inline auto name(T x) -> decltype(double(x % 1)) { return name(double(x)); } \
+  }
+#else
+#define PLAIT_FUNCTION(name, slot)
+#endif
+)c";
+
+}  // namespace plait::kernel
