@@ -191,10 +191,15 @@ typedef PlaitError* (*PlaitNamedCall)(const PlaitFunction* self, const PlaitValu
                                       int32_t count, const char* const* names, int32_t name_count,
                                       PlaitValue* result);
 
+/// A bit of `PlaitParameter::flags`. The body will want this array's elements, so a caller who can
+/// lend them cheaply may do so beforehand, in `PlaitArray::elements`.
+enum { PLAIT_WANTS_ELEMENTS = 1 };
+
 typedef struct PlaitParameter {
   const char* name;                 ///< Null if it goes only by position.
   const char* type;                 ///< For people to read. Null is "any".
   const PlaitValue* default_value;  ///< Null if it must be given.
+  uint64_t flags;
 } PlaitParameter;
 
 /// The `parameter_count` of a function that checks the number of its arguments itself.
@@ -298,8 +303,17 @@ PLAIT_EXPORT const PlaitMember* plait_type_find_member(const PlaitType* type, co
 
 // Arrays. They are lazy: only `plait_array_to_dlpack` and `plait_value_number` compute one.
 
-/// Bits of `PlaitArrayInfo::flags`.
+/// A bit of `PlaitArray::flags`.
 enum { PLAIT_WRITABLE = 1 };
+
+/// The beginning of an array's object. The rest is private.
+typedef struct PlaitArray {
+  PlaitObject header;
+  uint64_t flags;
+
+  /// Null, unless the memory is on loan for as long as this object lives. See PLAIT_WANTS_ELEMENTS.
+  const PlaitDLTensor* elements;
+} PlaitArray;
 
 /// The pointers are good for as long as the array lives.
 typedef struct PlaitArrayInfo {
@@ -308,7 +322,6 @@ typedef struct PlaitArrayInfo {
   int32_t ndim;
   const int64_t* shape;
   const int64_t* strides;  ///< In bytes.
-  uint64_t flags;
 } PlaitArrayInfo;
 
 PLAIT_CHECKED PlaitError* plait_array_info(const PlaitValue* array, PlaitArrayInfo* result);

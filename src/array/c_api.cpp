@@ -17,9 +17,6 @@ const Array& expect_array(const PlaitValue* value) {
   return *array;
 }
 
-/// A scalar is lent as a copy, to which a write would be lost.
-bool takes_writes(const Array& array) { return array.is_writable() && !array.is_scalar(); }
-
 std::string describe_array(const Array& array) {
   return concat(takes_writes(array) ? "" : "read-only ", "Array[", array.dtype(), "] of shape ",
                 array.shape());
@@ -60,8 +57,7 @@ PlaitError* plait_array_info(const PlaitValue* array, PlaitArrayInfo* result) {
                .device = {PLAIT_DL_CPU, 0},
                .ndim = held.ndim(),
                .shape = held.shape().data(),
-               .strides = held.strides().data(),
-               .flags = takes_writes(held) ? uint64_t{PLAIT_WRITABLE} : 0};
+               .strides = held.strides().data()};
   });
 }
 

@@ -5,7 +5,7 @@
 #include "array/dlpack.h"
 #include "array/registration.h"
 #include "base/pooled.h"
-#include "ffi/builtin.h"
+#include "ffi/locking.h"
 
 namespace plait {
 namespace {
@@ -23,8 +23,15 @@ struct OwnedArray final : ArrayObject, Pooled<OwnedArray> {
 
 }  // namespace
 
-ArrayObject::ArrayObject(Array array, void (*destroy)(::PlaitObject*)) : array(std::move(array)) {
-  *header() = {1, ffi::builtin_type(PLAIT_TYPE_ARRAY), destroy};
+const Array* array_in(ffi::AnyView value) {
+  if (!value.holds(PLAIT_TYPE_ARRAY)) return nullptr;
+  auto& object = static_cast<ArrayObject&>(*value.object());
+  if (object.make_array != nullptr) {
+    ffi::run_with_lock([&object] {
+      if (!object.array) object.array = object.make_array(object);
+    });
+  }
+  return &*object.array;
 }
 
 ffi::Any ffi::Convert<Array>::to(Array array) {

@@ -17,21 +17,36 @@
 #include "array/array.h"
 #include "array/number.h"
 #include "base/error.h"
+#include "ffi/builtin.h"
 
 namespace plait {
 
-/// An object of the type PLAIT_TYPE_ARRAY. Its subclass destroys it, under the engine lock.
-struct ArrayObject : ffi::Object {
-  ArrayObject(Array array, void (*destroy)(::PlaitObject*));
+/// A scalar is lent as a copy, to which a write would be lost.
+inline bool takes_writes(const Array& array) { return array.is_writable() && !array.is_scalar(); }
 
-  const Array array;
+/// It begins as a `PlaitArray` does. Its subclass destroys it, under the engine lock.
+struct ArrayObject : ffi::Object {
+  template <class Source>
+  ArrayObject(Source&& source, void (*destroy)(::PlaitObject*))
+      : flags(takes_writes(source) ? PLAIT_WRITABLE : 0), array(std::forward<Source>(source)) {
+    *header() = {1, ffi::builtin_type(PLAIT_TYPE_ARRAY), destroy};
+  }
+
+  /// For one that lends its elements. Its callee seldom wants more, so the array is made on demand.
+  ArrayObject(const PlaitDLTensor* elements, bool writable, Array (*make)(const ArrayObject&),
+              void (*destroy)(::PlaitObject*))
+      : flags(writable ? PLAIT_WRITABLE : 0), elements(elements), make_array(make) {
+    *header() = {1, ffi::builtin_type(PLAIT_TYPE_ARRAY), destroy};
+  }
+
+  const uint64_t flags;
+  const PlaitDLTensor* const elements = nullptr;
+  Array (*const make_array)(const ArrayObject&) = nullptr;
+  std::optional<Array> array;
 };
 
-/// Borrowed from the value. Null unless that is an array.
-inline const Array* array_in(ffi::AnyView value) {
-  if (!value.holds(PLAIT_TYPE_ARRAY)) return nullptr;
-  return &static_cast<const ArrayObject*>(value.object())->array;
-}
+/// Borrowed from the value. Null unless that is an array. This one needs no lock.
+const Array* array_in(ffi::AnyView value);
 
 /// An `Operand` that owns what it refers to.
 struct OwnedOperand {

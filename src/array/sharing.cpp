@@ -40,10 +40,10 @@ void make_ready_to_write(Storage& storage) {
 Export::Export(const Array& array) : array_(array) {
   refuse_if_traced(array, "sharing memory");
   make_ready_to_write(array_.storage());
-  ++array_.storage().exports_;
+  begin(array_.storage());
 }
 
-Export::~Export() { --array_.storage().exports_; }
+Export::~Export() { end(array_.storage()); }
 
 void Export::make_permanent() const {
   constexpr int never_ending = 1 << 30;  // A bit above any count, so that it is added only once.

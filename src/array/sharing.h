@@ -20,6 +20,10 @@ class Export {
   const Array& array() const { return array_; }
   std::byte* data() const { return array_.data(); }
 
+  /// The same effect, for one who holds an array already. The storage must be ready to write.
+  static void begin(Storage& storage) { ++storage.exports_; }
+  static void end(Storage& storage) { --storage.exports_; }
+
   /// Keeps the memory shared after this has gone, for as long as the storage lives.
   void make_permanent() const;
 

@@ -8,8 +8,10 @@
 
 namespace plait::ffi {
 
-/// `index` is one of PLAIT_TYPE_OBJECT and so on. It may be used during static initialisation.
-const PlaitType* builtin_type(int32_t index);
+/// They are constants, and so may be used during static initialisation.
+extern const PlaitType builtin_types[PLAIT_TYPE_OPAQUE + 1];
+
+inline const PlaitType* builtin_type(int32_t index) { return &builtin_types[index]; }
 
 /// The `Owner` that derives from `Structure`, one of the C ABI's, whose header this is.
 template <class Owner, class Structure>

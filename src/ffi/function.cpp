@@ -57,7 +57,8 @@ class FunctionObject : public PlaitFunction {
   }
 
   void add(const PlaitParameter& given) {
-    PlaitParameter parameter{keep(given.name, nullptr), keep(given.type, "any"), nullptr};
+    PlaitParameter parameter{keep(given.name, nullptr), keep(given.type, "any"), nullptr,
+                             given.flags};
     if (given.default_value != nullptr) {
       parameter.default_value = &defaults_.emplace_front(AnyView(*given.default_value)).raw();
     } else if (!defaults_.empty()) {

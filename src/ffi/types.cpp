@@ -28,18 +28,6 @@ constexpr PlaitType builtin(int32_t index, int32_t depth, const PlaitType* paren
   return {index, depth, builtin_lineages[index].data(), parent, key};
 }
 
-constexpr PlaitType builtins[builtin_count]{
-    builtin(PLAIT_TYPE_OBJECT, 0, nullptr, Object::type_key),
-    builtin(PLAIT_TYPE_STRING, 1, builtins, "plait.String"),
-    builtin(PLAIT_TYPE_BYTES, 1, builtins, "plait.Bytes"),
-    builtin(PLAIT_TYPE_LIST, 1, builtins, "plait.List"),
-    builtin(PLAIT_TYPE_TUPLE, 2, builtins + PLAIT_TYPE_LIST, "plait.Tuple"),
-    builtin(PLAIT_TYPE_MAP, 1, builtins, "plait.Map"),
-    builtin(PLAIT_TYPE_FUNCTION, 1, builtins, "plait.Function"),
-    builtin(PLAIT_TYPE_ERROR, 1, builtins, "plait.Error"),
-    builtin(PLAIT_TYPE_ARRAY, 1, builtins, "plait.Array"),
-    builtin(PLAIT_TYPE_OPAQUE, 1, builtins, "plait.Opaque")};
-
 struct Member : PlaitMember {
   explicit Member(const PlaitMember& given) : PlaitMember(given), own_name(given.name) {
     name = own_name.c_str();
@@ -79,7 +67,7 @@ Table& table() {
 }
 
 const PlaitType* find_builtin(std::string_view key) {
-  for (const PlaitType& type : builtins) {
+  for (const PlaitType& type : builtin_types) {
     if (type.key == key) return &type;
   }
   return nullptr;
@@ -113,15 +101,25 @@ const std::deque<Member>* members_of(const PlaitType* type) {
 
 }  // namespace
 
-const PlaitType* builtin_type(int32_t index) { return &builtins[index]; }
+constinit const PlaitType builtin_types[builtin_count]{
+    builtin(PLAIT_TYPE_OBJECT, 0, nullptr, Object::type_key),
+    builtin(PLAIT_TYPE_STRING, 1, builtin_types, "plait.String"),
+    builtin(PLAIT_TYPE_BYTES, 1, builtin_types, "plait.Bytes"),
+    builtin(PLAIT_TYPE_LIST, 1, builtin_types, "plait.List"),
+    builtin(PLAIT_TYPE_TUPLE, 2, builtin_types + PLAIT_TYPE_LIST, "plait.Tuple"),
+    builtin(PLAIT_TYPE_MAP, 1, builtin_types, "plait.Map"),
+    builtin(PLAIT_TYPE_FUNCTION, 1, builtin_types, "plait.Function"),
+    builtin(PLAIT_TYPE_ERROR, 1, builtin_types, "plait.Error"),
+    builtin(PLAIT_TYPE_ARRAY, 1, builtin_types, "plait.Array"),
+    builtin(PLAIT_TYPE_OPAQUE, 1, builtin_types, "plait.Opaque")};
 
 extern "C" {
 
 PlaitError* plait_type_register(const char* key, const PlaitType* parent, size_t size,
                                 int is_definition, const PlaitType** result) {
   return capture_error([&] {
-    *result = register_type(key, parent != nullptr ? *parent : builtins[PLAIT_TYPE_OBJECT], size,
-                            is_definition != 0);
+    *result = register_type(key, parent != nullptr ? *parent : builtin_types[PLAIT_TYPE_OBJECT],
+                            size, is_definition != 0);
   });
 }
 

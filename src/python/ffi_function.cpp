@@ -2,6 +2,7 @@
 
 #include <structmember.h>
 
+#include <algorithm>
 #include <array>
 #include <memory>
 #include <new>
@@ -37,20 +38,32 @@ const ffi::Function& function_of(nb::handle self) { return function_object(self)
 
 class PackedArguments {
  public:
-  PackedArguments() = default;
+  explicit PackedArguments(int32_t count)
+      : overflow_(count > inline_arguments ? new PlaitValue[count] : nullptr),
+        first_(overflow_ ? overflow_.get() : inline_.data()),
+        end_(first_) {}
   PackedArguments(const PackedArguments&) = delete;
   PackedArguments& operator=(const PackedArguments&) = delete;
   ~PackedArguments() {
-    for (const PlaitValue& value : values_) {
-      if (const ffi::Object* object = ffi::AnyView(value).object()) release_argument(*object);
+    for (const PlaitValue* value = first_; value != end_; ++value) {
+      if (value->kind == PLAIT_OBJECT)
+        release_argument(*ffi::Object::from_header(value->as.object));
     }
   }
 
-  void add(nb::handle object) { values_.push_back(to_value(object)); }
-  const PlaitValue* values() const { return values_.data(); }
+  void add(nb::handle object, bool wants_elements) {
+    const ffi::Object* const lent = wants_elements ? lend_elements(object) : nullptr;
+    *end_ = lent != nullptr ? ffi::AnyView::of(lent).raw() : to_value(object);
+    ++end_;
+  }
+
+  const PlaitValue* values() const { return first_; }
 
  private:
-  SmallVector<PlaitValue, inline_arguments> values_;
+  std::array<PlaitValue, inline_arguments> inline_;
+  std::unique_ptr<PlaitValue[]> overflow_;
+  PlaitValue* first_;
+  PlaitValue* end_;
 };
 
 [[gnu::noinline]] PlaitError* call_with_names(const PlaitFunction& function,
@@ -66,9 +79,13 @@ class PackedArguments {
 
 PlaitError* pack_and_call(const PlaitFunction& function, PyObject* const* given, int32_t count,
                           PyObject* keywords, PlaitValue* result) {
+  const int32_t declared = std::min(count, function.signature.parameter_count);
   if (keywords != nullptr) count += static_cast<int32_t>(PyTuple_GET_SIZE(keywords));
-  PackedArguments arguments;
-  for (int32_t i = 0; i < count; ++i) arguments.add(given[i]);
+  const PlaitParameter* const parameters = function.signature.parameters;
+  PackedArguments arguments(count);
+  for (int32_t i = 0; i < count; ++i) {
+    arguments.add(given[i], i < declared && (parameters[i].flags & PLAIT_WANTS_ELEMENTS) != 0);
+  }
   if (keywords != nullptr) {
     return call_with_names(function, arguments.values(), count, keywords, result);
   }
@@ -130,7 +147,7 @@ nb::object inspect_signature(const PlaitSignature& signature) {
     parameters.append(parameter("arguments", parameter.attr("VAR_POSITIONAL")));
   }
   for (int32_t i = 0; i < signature.parameter_count; ++i) {
-    const auto& [name, type, default_value] = signature.parameters[i];
+    const auto& [name, type, default_value, flags] = signature.parameters[i];
     parameters.append(parameter(
         name != nullptr ? name : concat("argument", i + 1).c_str(),
         parameter.attr(name != nullptr ? "POSITIONAL_OR_KEYWORD" : "POSITIONAL_ONLY"),

@@ -25,6 +25,9 @@ ffi::Any hold_callable(nb::handle callable);
 /// The Python object that this stands for, or null.
 nb::handle held_by(const ffi::Object& object);
 
+/// A new reference to an array that has its `PlaitArray::elements`, or null if that isn't cheap.
+ffi::Object* lend_elements(nb::handle object);
+
 /// Releases an argument after a call from Python. It is quick if the callee didn't keep it.
 void release_argument(const ffi::Object& object);
 

@@ -208,7 +208,6 @@ nb::object detail::other_to_python(AnyView value) {
   switch (value.kind()) {
     case PLAIT_BOOL: return nb::bool_(as.integer != 0);
     case PLAIT_UINT: return checked(PyLong_FromUnsignedLongLong(as.unsigned_integer));
-    case PLAIT_FLOAT: return checked(PyFloat_FromDouble(as.floating));
     case PLAIT_POINTER:
       return import_from("ctypes", "c_void_p")(checked(PyLong_FromVoidPtr(as.pointer)));
     case PLAIT_DTYPE: return dtype_to_python(as.dtype);

@@ -33,6 +33,7 @@ inline ffi::Any to_any(nb::handle object) {
 
 inline nb::object to_python(ffi::AnyView value) {
   if (value.kind() == PLAIT_INT) return checked(PyLong_FromLongLong(value.raw().as.integer));
+  if (value.kind() == PLAIT_FLOAT) return checked(PyFloat_FromDouble(value.raw().as.floating));
   return value.is_none() ? nb::none() : detail::other_to_python(value);
 }
 

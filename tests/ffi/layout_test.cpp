@@ -29,7 +29,8 @@ TEST(Abi, LayoutsAreFrozen) {
   EXPECT_EQ(LAYOUT(PlaitString, AT(data), AT(size)), (Numbers{24, 32, 40}));
   EXPECT_EQ(LAYOUT(PlaitList, AT(items), AT(size)), (Numbers{24, 32, 40}));
   EXPECT_EQ(LAYOUT(PlaitMap, AT(keys), AT(values), AT(size)), (Numbers{24, 32, 40, 48}));
-  EXPECT_EQ(LAYOUT(PlaitParameter, AT(name), AT(type), AT(default_value)), (Numbers{0, 8, 16, 24}));
+  EXPECT_EQ(LAYOUT(PlaitParameter, AT(name), AT(type), AT(default_value), AT(flags)),
+            (Numbers{0, 8, 16, 24, 32}));
   EXPECT_EQ(LAYOUT(PlaitSignature, AT(name), AT(doc), AT(parameters), AT(parameter_count),
                    AT(flags), AT(result_type), AT(file), AT(line)),
             (Numbers{0, 8, 16, 24, 28, 32, 40, 48, 56}));
@@ -37,9 +38,9 @@ TEST(Abi, LayoutsAreFrozen) {
             (Numbers{24, 32, 40, 48, 104}));
   EXPECT_EQ(LAYOUT(PlaitMember, AT(name), AT(kind), AT(function), AT(setter)),
             (Numbers{0, 8, 16, 24, 32}));
-  EXPECT_EQ(
-      LAYOUT(PlaitArrayInfo, AT(dtype), AT(device), AT(ndim), AT(shape), AT(strides), AT(flags)),
-      (Numbers{0, 4, 12, 16, 24, 32, 40}));
+  EXPECT_EQ(LAYOUT(PlaitArrayInfo, AT(dtype), AT(device), AT(ndim), AT(shape), AT(strides)),
+            (Numbers{0, 4, 12, 16, 24, 32}));
+  EXPECT_EQ(LAYOUT(PlaitArray, AT(flags), AT(elements)), (Numbers{24, 32, 40}));
   EXPECT_EQ(LAYOUT(PlaitModule, AT(version.major), AT(version.minor), AT(initialize)),
             (Numbers{0, 4, 8, 16}));
 }
@@ -56,8 +57,8 @@ TEST(Abi, ConstantsAreFrozen) {
                      PLAIT_STATIC_METHOD}),
             (Numbers{0, 1, 2, 3, 4}));
   EXPECT_EQ((Numbers{PLAIT_MOVED, PLAIT_TAKES_MOVED, PLAIT_RELEASES_LOCK, PLAIT_HOLDS_LOCK,
-                     PLAIT_WRITABLE, -PLAIT_VARIADIC}),
-            (Numbers{1, 1, 2, 4, 1, 1}));
+                     PLAIT_WRITABLE, PLAIT_WANTS_ELEMENTS, -PLAIT_VARIADIC}),
+            (Numbers{1, 1, 2, 4, 1, 1, 1}));
 }
 
 }  // namespace

@@ -62,7 +62,8 @@ template <class T>
 using Crossing = std::conditional_t<std::is_reference_v<T>, std::remove_reference_t<T>*, T>;
 
 template <class T>
-T unpack(const PlaitFunction* callee, const PlaitValue* arguments, int32_t index) {
+[[gnu::always_inline]] inline T unpack(const PlaitFunction* callee, const PlaitValue* arguments,
+                                       int32_t index) {
   const PlaitValue& argument = arguments[index];
   std::optional<Crossing<T>> value = Convert<Crossing<T>>::from(AnyView(argument));
   if (!value) [[unlikely]] {
@@ -85,9 +86,13 @@ inline constexpr bool is_optional = false;
 template <class T>
 inline constexpr bool is_optional<std::optional<T>> = true;
 
+template <class T>
+inline constexpr uint64_t parameter_flags = 0;
+
 struct ParameterType {
   std::string name;
   bool is_optional;
+  uint64_t flags;
 };
 
 /// What `plait_function_new` needs of a callable.
@@ -144,8 +149,9 @@ struct PLAIT_LOCAL Binding<Callable, Result(Parameters...)> {
               {},
               "None"};
     if constexpr (!is_variadic) {
-      (body.parameters.push_back(
-           {Convert<Crossing<Passed<Parameters>>>::name(), is_optional<Passed<Parameters>>}),
+      (body.parameters.push_back({Convert<Crossing<Passed<Parameters>>>::name(),
+                                  is_optional<Passed<Parameters>>,
+                                  parameter_flags<Passed<Parameters>>}),
        ...);
     }
     if constexpr (!std::is_void_v<Result>) body.result = Convert<Crossing<Passed<Result>>>::name();

@@ -1,7 +1,7 @@
 /// The elements of an array, for a routine that reads or writes them itself.
 #pragma once
 
-#include <plait/ffi/containers.h>
+#include <plait/ffi/binding.h>
 
 #include <cstdint>
 #include <initializer_list>
@@ -34,9 +34,12 @@ class Elements {
   }
 
   Elements(Elements&& other) noexcept
-      : array_(std::move(other.array_)), loan_(std::exchange(other.loan_, nullptr)) {}
+      : array_(std::move(other.array_)),
+        tensor_(other.tensor_),
+        loan_(std::exchange(other.loan_, nullptr)) {}
   Elements& operator=(Elements other) noexcept {
     std::swap(array_, other.array_);
+    std::swap(tensor_, other.tensor_);
     std::swap(loan_, other.loan_);
     return *this;
   }
@@ -44,7 +47,7 @@ class Elements {
     if (loan_ != nullptr) loan_->deleter(loan_);
   }
 
-  const PlaitDLTensor& tensor() const { return loan_->dl_tensor; }
+  const PlaitDLTensor& tensor() const { return *tensor_; }
   DType dtype() const { return tensor().dtype; }
   int ndim() const { return tensor().ndim; }
   std::span<const int64_t> shape() const { return {tensor().shape, static_cast<size_t>(ndim())}; }
@@ -94,21 +97,46 @@ class Elements {
  private:
   friend struct Convert<Elements>;
 
-  explicit Elements(AnyView array) : array_(array.object()) {
-    check(plait_array_to_dlpack(&array.raw(), std::is_const_v<T> ? 0 : PLAIT_WRITABLE, &loan_));
+  explicit Elements(const PlaitArray& array)
+      : array_(Object::from_header(&array.header)), tensor_(array.elements) {}
+
+  static bool fits(DType dtype, PlaitDLDevice device) {
+    if constexpr (is_typed) {
+      if (dtype != DType::of<Plain>()) return false;
+    }
+    return device.device_type == PLAIT_DL_CPU;
   }
 
-  static bool accepts(const PlaitArrayInfo& info) {
-    if constexpr (is_typed) {
-      if (DType(info.dtype) != DType::of<Plain>()) return false;
-    }
-    return info.device.device_type == PLAIT_DL_CPU &&
-           (std::is_const_v<T> || (info.flags & PLAIT_WRITABLE) != 0);
+  /// Null unless the elements are of this type.
+  [[gnu::noinline]] static PlaitDLManagedTensorVersioned* borrow(AnyView array) {
+    PlaitArrayInfo info;
+    check(plait_array_info(&array.raw(), &info));
+    PlaitDLManagedTensorVersioned* loan = nullptr;
+    if (!fits(info.dtype, info.device)) return loan;
+    check(plait_array_to_dlpack(&array.raw(), std::is_const_v<T> ? 0 : PLAIT_WRITABLE, &loan));
+    return loan;
+  }
+
+  /// Gets the elements, unless the caller has lent them already. False if they are of another type.
+  bool open() {
+    if (tensor_ != nullptr) return fits(tensor_->dtype, tensor_->device);
+    loan_ = borrow(array_);
+    if (loan_ != nullptr) tensor_ = &loan_->dl_tensor;
+    return loan_ != nullptr;
+  }
+
+  bool is_aligned() const {
+    return reinterpret_cast<uintptr_t>(data()) % alignof(std::conditional_t<is_typed, T, char>) ==
+           0;
   }
 
   Ref<Object> array_;
+  const PlaitDLTensor* tensor_;
   PlaitDLManagedTensorVersioned* loan_ = nullptr;
 };
+
+template <class T>
+inline constexpr uint64_t detail::parameter_flags<Elements<T>> = PLAIT_WANTS_ELEMENTS;
 
 /// It leaves as its array.
 template <class T>
@@ -122,16 +150,16 @@ struct Convert<Elements<T>> {
   static AnyView view(const Elements<T>& elements) { return elements.array_; }
   static std::optional<Elements<T>> from(AnyView value) {
     if (!value.holds(PLAIT_TYPE_ARRAY)) return std::nullopt;
-    PlaitArrayInfo info;
-    check(plait_array_info(&value.raw(), &info));
-    if (!Elements<T>::accepts(info)) return std::nullopt;
-    Elements<T> elements(value);
-    if constexpr (!std::is_void_v<T>) {
-      if (reinterpret_cast<uintptr_t>(elements.data()) % alignof(T) != 0) {
-        throw ValueError("the elements of " + value.description() + " are not aligned", {});
-      }
-    }
+    const auto& array = *reinterpret_cast<const PlaitArray*>(value.raw().as.object);
+    if (!std::is_const_v<T> && (array.flags & PLAIT_WRITABLE) == 0) return std::nullopt;
+    Elements<T> elements(array);
+    if (!elements.open()) return std::nullopt;
+    if (!elements.is_aligned()) refuse_alignment(value);
     return elements;
+  }
+
+  [[noreturn, gnu::cold, gnu::noinline]] static void refuse_alignment(AnyView value) {
+    throw ValueError("the elements of " + value.description() + " are not aligned", {});
   }
 };
 

@@ -122,6 +122,7 @@ class Function : public Handle {
     for (size_t i = types.size(); i-- > 0;) {
       PlaitParameter& parameter = parameters[i];
       parameter.type = types[i].name.c_str();
+      parameter.flags = types[i].flags;
       if (types[i].is_optional && rest_have_defaults) parameter.default_value = &none;
       if (!named.empty()) {
         parameter.name = named[i].name.c_str();
