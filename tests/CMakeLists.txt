@@ -20,9 +20,10 @@ add_test(NAME plait_tests COMMAND plait_tests)
 
 # The tests of threads, with only the sources that they need, so that TSan's build is quick.
 if(PLAIT_SANITIZE STREQUAL "thread")
-  file(GLOB thread_sources CONFIGURE_DEPENDS ../src/base/*.cpp ../src/ffi/*.cpp)
+  file(GLOB thread_sources CONFIGURE_DEPENDS ../src/base/*.cpp ../src/ffi/*.cpp
+    ../src/device/*.cpp)
   add_executable(plait_thread_tests EXCLUDE_FROM_ALL ${thread_sources}
-    base/thread_pool_test.cpp ffi/threads_test.cpp)
+    base/thread_pool_test.cpp device/stream_test.cpp ffi/threads_test.cpp)
   target_include_directories(plait_thread_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(plait_thread_tests PRIVATE
     plait_options GTest::gtest_main Threads::Threads ${CMAKE_DL_LIBS})

@@ -12,9 +12,3 @@ def eval(*trees: object) -> None:
 def explain(*arrays: object) -> str:
     """Describes the loops that `eval` would run, with their inputs and the bytes that they move."""
     return _core.explain(leaves(arrays))
-
-
-def synchronize(device: str | None = None) -> None:
-    """Waits for the work queued on a device. The CPU has no queue: its loops run to their end."""
-    if device not in (None, "cpu"):
-        raise ValueError(f"unknown device {device!r}; the only device is 'cpu'")

@@ -57,7 +57,6 @@ class CpuEvent final : public Event {
 
 struct Task {
   std::function<void()> function;
-  std::shared_ptr<Stream> stream;  ///< Keeps it alive, and so known to its device.
   std::shared_ptr<CpuEvent> end = std::make_shared<CpuEvent>(false);
 };
 
@@ -78,20 +77,16 @@ void serve(Queue& queue) {
     if (queue.tasks.empty()) return;
     Task& task = queue.tasks.front();
     std::function<void()> function = std::exchange(task.function, nullptr);
-    std::shared_ptr<Stream> stream = std::move(task.stream);
     lock.unlock();
     std::exchange(function, nullptr)();  // What it captured is gone before anyone sees it end.
     lock.lock();
     task.end->reach();
     queue.tasks.pop_front();
-    lock.unlock();
     common.progress.notify_all();
-    stream.reset();
-    lock.lock();
   }
 }
 
-class CpuStream final : public Stream, public std::enable_shared_from_this<CpuStream> {
+class CpuStream final : public Stream {
  public:
   using Stream::Stream;
 
@@ -117,7 +112,7 @@ class CpuStream final : public Stream, public std::enable_shared_from_this<CpuSt
   }
 
   SharedEvent call_on_host(std::function<void()> function) override {
-    Task task{std::move(function), shared_from_this()};
+    Task task{std::move(function)};
     const std::lock_guard lock(common.mutex);
     Queue& own = queue();
     own.has_worker = own.has_worker || start_thread([served = queue_] { serve(*served); });

@@ -3,10 +3,8 @@
 namespace plait {
 
 std::shared_ptr<Stream> Device::new_stream() {
-  std::erase_if(streams_, [](const std::weak_ptr<Stream>& known) { return known.expired(); });
-  std::shared_ptr<Stream> stream = make_stream();
-  streams_.push_back(stream);
-  return stream;
+  close_dropped_streams();
+  return streams_.emplace_back(make_stream());
 }
 
 std::shared_ptr<Stream> Device::current_stream() {
@@ -18,18 +16,21 @@ std::shared_ptr<Stream> Device::current_stream() {
 
 int64_t Device::queued() const {
   int64_t count = 0;
-  for (const std::weak_ptr<Stream>& known : streams_) {
-    if (const std::shared_ptr<Stream> stream = known.lock()) count += stream->queued();
-  }
+  for (const std::shared_ptr<Stream>& stream : streams_) count += stream->queued();
   return count;
 }
 
-void Device::synchronize() const {
+void Device::synchronize() {
   LastEvents ends;
-  for (const std::weak_ptr<Stream>& known : streams_) {
-    if (const std::shared_ptr<Stream> stream = known.lock()) ends.add(*stream, stream->record());
-  }
+  for (const std::shared_ptr<Stream>& stream : streams_) ends.add(*stream, stream->record());
   ends.synchronize();
+  close_dropped_streams();
+}
+
+void Device::close_dropped_streams() {
+  std::erase_if(streams_, [](const std::shared_ptr<Stream>& stream) {
+    return stream.use_count() == 1 && stream->queued() == 0;
+  });
 }
 
 Selection& thread_selection() {

@@ -30,6 +30,7 @@ class Device {
   const std::string& name() const { return name_; }
   virtual Memory memory() const = 0;
 
+  /// The device keeps it until its work is done, whoever lets go of it.
   std::shared_ptr<Stream> new_stream();
 
   /// The stream that this thread has chosen, if that is on this device, or else the default one.
@@ -37,14 +38,15 @@ class Device {
 
   // Over all of its streams.
   int64_t queued() const;
-  void synchronize() const;
+  void synchronize();
 
  private:
   virtual std::shared_ptr<Stream> make_stream() = 0;
+  void close_dropped_streams();
 
   std::string name_;
   std::shared_ptr<Stream> default_stream_;
-  std::vector<std::weak_ptr<Stream>> streams_;
+  std::vector<std::shared_ptr<Stream>> streams_;
 };
 
 /// What one thread has chosen. Null stands for the CPU, and for a device's default stream.

@@ -36,7 +36,7 @@ class Event {
 
 using SharedEvent = std::shared_ptr<const Event>;
 
-/// A queue whose work runs in order. It lives until its work is done, whoever lets go of it.
+/// A queue whose work runs in order.
 class Stream {
  public:
   explicit Stream(Device& device) : device_(device) {}

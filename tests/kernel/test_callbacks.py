@@ -148,6 +148,7 @@ def test_callbacks_that_never_stop_calling_do_not_hold_up_exit():
 
 def test_ctrl_c_ends_any_wait_and_the_calls_still_take_effect_once():
     lines = run_script("""
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         y, one = plait.zeros(3, "float32"), plait.ones(3, "float32")
         k.hold(reader)
         future = k.axpy(y, one, 1, 3)

@@ -172,7 +172,8 @@ def test_fortran_prototypes_come_from_its_compiler_and_are_cached():
 @pytest.mark.skipif("gcc" not in COMPILERS, reason="there is no gcc")
 def test_openmp_runs_and_survives_unloading():
     source = """
-        import time, plait
+        import time
+        import plait
         library = plait.Library(compiler="gcc", cflags="-fopenmp", code='''int f(void) {
             int count = 0;
             #pragma omp parallel num_threads(3) reduction(+:count)

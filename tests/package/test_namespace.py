@@ -23,7 +23,7 @@ OWN_NAMES = {
 }
 OWN_NAMES |= {"load_safetensors", "save_safetensors"}
 OWN_NAMES |= {"grad", "value_and_grad", "vjp", "jvp", "jacobian", "hessian", "custom_vjp"}
-OWN_NAMES |= {"device", "devices", "Stream", "Event", "Library", "CompileError"}
+OWN_NAMES |= {"ffi", "device", "devices", "Stream", "Event", "Library", "CompileError"}
 OWN_NAMES |= {"ElementwiseKernel", "ReductionKernel"}
 OWN_NAMES |= {"stop_gradient", "vmap", "jit", "tree"}
 
