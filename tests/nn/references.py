@@ -28,6 +28,10 @@ def softplus(x, beta=1, threshold=20):
     return numpy.where(beta * x > threshold, x, numpy.logaddexp(0, beta * x) / beta)
 
 
+def linear(x, weight, bias=0):
+    return numpy.inner(x, weight) + bias
+
+
 def softmax(x, dim=-1):
     return numpy.exp(x) / numpy.exp(x).sum(dim, keepdims=True)
 

@@ -168,6 +168,8 @@ ERRORS = [
     ("nn.cross_entropy(m, [0, 1], reduction='max')", ValueError, "'max'"),
     ("nn.cross_entropy(m, [0, 1], label_smoothing=2)", ValueError, "label_smoothing"),
     ("nn.cross_entropy(1.0, 0)", ValueError, "axis of classes"),
+    ("nn.linear(m, m.T)", ValueError, r"found \(2, 3\) and \(3, 2\)"),
+    ("nn.linear(m, m, m[0])", ValueError, r"bias of shape \(2,\)"),
     ("nn.layer_norm(m, 2)", ValueError, r"\(2,\) .* \(2, 3\)"),
     ("nn.layer_norm(m, 3, bias=[1])", ValueError, r"bias of shape \(3,\)"),
     ("nn.batch_norm(m, None, None)", ValueError, "running_mean and running_var"),

@@ -37,6 +37,8 @@ CASES = [
     ("nn.cross_entropy(a, LABELS.reshape(2, 1, 3), reduction='none')", (2, 5, 1, 3)),
     ("nn.cross_entropy(a, nn.softmax(b))", (6, 5), (6, 5)),
     ("nn.cross_entropy(a, b * b, CLASS_WEIGHTS, label_smoothing=0.1)", (2, 5, 3), (2, 5, 3)),
+    ("nn.linear(a, b, c)", (3, 4, 5), (6, 5), (6,)),
+    ("nn.linear(a, b)", (5,), (5,)),
     ("nn.layer_norm(a, 130)", (70, 130)),
     ("nn.layer_norm(a, (4, 5), b, c, eps=0.1)", (3, 4, 5), (4, 5), (4, 5)),
     ("nn.batch_norm(a, None, None, training=True)", (6, 4)),

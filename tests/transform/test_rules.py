@@ -25,6 +25,9 @@ BATCH = 5  # No axis of a case has this length.
 # So do the parts of `frexp`, `ldexp` and `modf`.
 INTERNAL = {"binary_exponent", "binary_scale", "fraction", "chain", "share", "check_positions"}
 
+# These have their cases in tests/nn.
+LAYERS = {*plait.nn.__all__, "elu", "leaky_relu"}
+
 DIFFERENTIABLE = [case for case in CASES if case.differentiable]
 
 
@@ -45,7 +48,7 @@ def test_every_registered_operation_has_a_case():
     names = {name.removeprefix("op.") for name in registered}
     aliases = {name for name in names if getattr(vars(plait).get(name), "__name__", name) != name}
     covered = {case.name.partition(":")[0] for case in CASES + SELECTIONS}
-    assert names - aliases - covered == INTERNAL
+    assert names - aliases - covered - LAYERS == INTERNAL
 
 
 @each_size
