@@ -9,6 +9,7 @@
 #include "array/creation.h"
 #include "array/elementwise.h"
 #include "array/few_picks.h"
+#include "array/masking.h"
 #include "array/mirror.h"
 #include "array/selection.h"
 #include "array/sharing.h"
@@ -179,6 +180,7 @@ bool stands_for_view(Selectors selectors) {
 
 Array index(const Array& array, Selectors selectors) {
   if (std::optional<Array> few = read_few(array, selectors)) return *std::move(few);
+  if (std::optional<Array> masked = read_by_mask(array, selectors)) return *std::move(masked);
   Picks picks = resolve_picks(array, selectors);
   const Dims shape = picks.result_shape();
   if (shape.contains(0)) return empty(shape, array.dtype());
@@ -196,7 +198,7 @@ Array index(const Array& array, Selectors selectors) {
 }
 
 void assign_index(const Array& array, Selectors selectors, Operand source) {
-  if (write_few(array, selectors, source)) return;
+  if (write_few(array, selectors, source) || write_by_mask(array, selectors, source)) return;
   check_values_for_mask(array, selectors, source);
   update(op<"scatter">(), array, selectors, source);
 }

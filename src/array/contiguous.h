@@ -1,5 +1,5 @@
-/// The shortest path for an element-wise operation: small, computed, contiguous operands of one
-/// shape, and scalars. It is one kernel call, with no layout to work out.
+/// The shortest path for an element-wise operation: small, computed operands of one shape, each
+/// contiguous or a single line, and scalars. It has no layout to work out.
 #pragma once
 
 #include <optional>

@@ -7,13 +7,10 @@
 #include "array/elementwise.h"
 #include "array/launch.h"
 #include "array/tracing.h"
-#include "backend/cpu/nonzero.h"
 #include "base/error.h"
 
 namespace plait {
 namespace {
-
-constexpr double elements_per_microsecond = 2000;
 
 /// A private mask in C order. It is computed, and as a value it can't change.
 Value packed_mask(const Array& array, std::string_view call) {
@@ -25,17 +22,28 @@ Value packed_mask(const Array& array, std::string_view call) {
   return mask.value();
 }
 
+double microseconds_for(int64_t size) {
+  constexpr double elements_per_microsecond = 2000;
+  return static_cast<double>(size) / elements_per_microsecond;
+}
+
+cpu::TrueElements count_true(const Value& mask) {
+  const std::span<const std::byte> bytes(mask.data(), mask.layout.size());
+  std::optional<cpu::TrueElements> found;
+  run_detached(microseconds_for(std::ssize(bytes)), [&] { found.emplace(bytes); });
+  return *std::move(found);
+}
+
 }  // namespace
 
+CountedMask::CountedMask(const Array& array, std::string_view call)
+    : mask_(packed_mask(array, call)), elements_(count_true(mask_)) {}
+
 Array flatnonzero(const Array& array, std::string_view call) {
-  const Value mask = packed_mask(array, call);
-  const std::span<const std::byte> bytes(mask.node->data() + mask.layout.offset, array.size());
-  const double microseconds = static_cast<double>(bytes.size()) / elements_per_microsecond;
-  std::optional<cpu::TrueElements> found;
-  run_detached(microseconds, [&] { found.emplace(bytes); });
-  Array result = empty({found->count()}, DType::int64);
+  const CountedMask mask(array, call);
+  Array result = empty({mask.elements().count()}, DType::int64);
   auto* const positions = reinterpret_cast<int64_t*>(result.data());
-  run_detached(microseconds, [&] { found->list(positions); });
+  run_detached(microseconds_for(array.size()), [&] { mask.elements().list(positions); });
   return result;
 }
 

@@ -14,8 +14,6 @@ namespace {
 using Selectors = std::span<const Selector>;
 using ItemKind = IndexItem::Kind;
 
-constexpr std::string_view mask_call = "indexing with a mask";
-
 bool is_mask(const Array& index) { return index.dtype() == DType::boolean; }
 
 /// The index with whole slices in place of its arrays. A 0-d mask picks from a new axis.

@@ -1,6 +1,8 @@
 #include "array/selection.h"
 
+#include <algorithm>
 #include <array>
+#include <vector>
 
 #include "array/booking.h"
 #include "array/deferral.h"
@@ -85,14 +87,19 @@ Array scatter_add(const Array& array, const Array& positions, const Array& value
   return scatter_by(op<"scatter_add">(), array, positions, values, axis);
 }
 
+void prepare_to_write(const Array& target, std::span<const Array> inputs) {
+  do {
+    while (!target.is_computed() || !std::ranges::all_of(inputs, &Array::is_computed)) {
+      std::vector<Array> all(inputs.begin(), inputs.end());
+      all.push_back(target);
+      evaluate(all);
+    }
+  } while (!clear_the_way(target));
+}
+
 void scatter_in_place(const Op& operation, const Array& target, const Array& positions,
                       const Array& values, int axis) {
-  const auto are_computed = [&] {
-    return values.is_computed() && positions.is_computed() && target.is_computed();
-  };
-  do {
-    while (!are_computed()) evaluate(std::array{values, positions, target});
-  } while (!clear_the_way(target));
+  prepare_to_write(target, std::array{values, positions});
 
   // These references tell other threads that the inputs are being read.
   const std::array held{positions.value(), values.value()};

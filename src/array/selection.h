@@ -4,6 +4,8 @@
 /// all but `axis`; strides of zero make that cheap.
 #pragma once
 
+#include <span>
+
 #include "array/array.h"
 #include "ops/op.h"
 
@@ -22,6 +24,10 @@ Array scatter_add(const Array& array, const Array& positions, const Array& value
 /// As `scatter`, by any operation that takes the same operands.
 Array scatter_by(const Op& operation, const Array& array, const Array& positions,
                  const Array& values, int axis);
+
+/// Computes `target` and `inputs`, and deals with whatever else needs the target's elements. They
+/// may be written in place until the engine lock is next released, or a `WriteInFlight` ends.
+void prepare_to_write(const Array& target, std::span<const Array> inputs);
 
 /// Applies such an operation to the target's own elements, now, at a cost that does not
 /// grow with the target. No operand may be traced, and the others must not overlap the target.

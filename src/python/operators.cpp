@@ -32,7 +32,7 @@ bool is_array_like(PyObject* object) {
 
 /// Any other object gets the chance to handle the operation itself.
 bool is_operand(PyObject* object) {
-  return is_exact_array(object) || is_python_number(object) ||
+  return is_exact_array(object) || is_python_number(object) || PyArray_IsScalar(object, Number) ||
          (is_array_like(object) && !overrides_numpy(object));
 }
 
@@ -211,28 +211,29 @@ int contains(PyObject* self, PyObject* value) {
   });
 }
 
-template <OpName name, binaryfunc function = binary<name>>
+template <OpName name, class OnScalars>
 void add_binary(Slots& slots, int slot, int in_place_slot) {
-  slots.add(slot, function);
-  slots.add(in_place_slot, in_place<name, function>);
+  slots.add(slot, binary<name, OnScalars>);
+  slots.add(in_place_slot, in_place<name, binary<name, OnScalars>>);
 }
 
 }  // namespace
 
 void add_operator_slots(Slots& slots) {
-  add_binary<"add", binary<"add", std::plus<>>>(slots, Py_nb_add, Py_nb_inplace_add);
-  add_binary<"subtract", binary<"subtract", std::minus<>>>(slots, Py_nb_subtract,
-                                                           Py_nb_inplace_subtract);
-  add_binary<"multiply", multiply>(slots, Py_nb_multiply, Py_nb_inplace_multiply);
-  add_binary<"divide", binary<"divide", std::divides<>>>(slots, Py_nb_true_divide,
-                                                         Py_nb_inplace_true_divide);
-  add_binary<"floor_divide">(slots, Py_nb_floor_divide, Py_nb_inplace_floor_divide);
-  add_binary<"remainder">(slots, Py_nb_remainder, Py_nb_inplace_remainder);
-  add_binary<"left_shift">(slots, Py_nb_lshift, Py_nb_inplace_lshift);
-  add_binary<"right_shift">(slots, Py_nb_rshift, Py_nb_inplace_rshift);
-  add_binary<"bitwise_and">(slots, Py_nb_and, Py_nb_inplace_and);
-  add_binary<"bitwise_or">(slots, Py_nb_or, Py_nb_inplace_or);
-  add_binary<"bitwise_xor">(slots, Py_nb_xor, Py_nb_inplace_xor);
+  add_binary<"add", std::plus<>>(slots, Py_nb_add, Py_nb_inplace_add);
+  add_binary<"subtract", std::minus<>>(slots, Py_nb_subtract, Py_nb_inplace_subtract);
+  add_binary<"divide", Ratio>(slots, Py_nb_true_divide, Py_nb_inplace_true_divide);
+  add_binary<"floor_divide", OnNaturals<std::divides<>>>(slots, Py_nb_floor_divide,
+                                                         Py_nb_inplace_floor_divide);
+  add_binary<"remainder", OnNaturals<std::modulus<>>>(slots, Py_nb_remainder,
+                                                      Py_nb_inplace_remainder);
+  add_binary<"left_shift", Shift<true>>(slots, Py_nb_lshift, Py_nb_inplace_lshift);
+  add_binary<"right_shift", Shift<false>>(slots, Py_nb_rshift, Py_nb_inplace_rshift);
+  add_binary<"bitwise_and", std::bit_and<>>(slots, Py_nb_and, Py_nb_inplace_and);
+  add_binary<"bitwise_or", std::bit_or<>>(slots, Py_nb_or, Py_nb_inplace_or);
+  add_binary<"bitwise_xor", std::bit_xor<>>(slots, Py_nb_xor, Py_nb_inplace_xor);
+  slots.add(Py_nb_multiply, multiply);
+  slots.add(Py_nb_inplace_multiply, in_place<"multiply", multiply>);
   slots.add(Py_nb_power, power);
   slots.add(Py_nb_inplace_power, power_in_place);
   slots.add(Py_nb_divmod, divide_with_remainder);

@@ -37,6 +37,10 @@ nb::object as_real_number(const Array& array, std::string_view call, Reading rea
 }
 
 int to_truth(PyObject* self) {
+  if (const Array& scalar = array_of(self);
+      scalar.ndim() == 0 && itemsize(scalar.dtype()) == 1 && is_at_hand(scalar)) {
+    return *scalar.data() != std::byte{0} ? 1 : 0;
+  }
   return guarded([self] {
     const Array& array = array_of(self);
     if (array.size() != 1) {

@@ -31,7 +31,15 @@ struct Cast {
   /// A byte that holds a bool may hold any value.
   using Input = std::conditional_t<std::is_same_v<From, bool>, uint8_t, From>;
 
-  static To apply(Input x) { return cast<To>(static_cast<From>(x)); }
+  static auto apply(Input x) {
+    const To result = cast<To>(static_cast<From>(x));
+    if constexpr (ops::OneComplex<To>) {
+      // As a class it would be put together on the stack, and loading it from there stalls.
+      return Vector<typename To::value_type, 2>{result.real(), result.imag()};
+    } else {
+      return result;
+    }
+  }
 };
 
 template <class From, class To>
