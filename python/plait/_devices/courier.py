@@ -6,10 +6,12 @@ runs callbacks one at a time, and they may wait for any array or future.
 
 import atexit
 import itertools
+import math
 import os
 import queue
 import sys
 import threading
+import time
 from collections.abc import Callable
 from typing import Protocol
 
@@ -20,6 +22,17 @@ _MOST_CALLBACKS_DUE = 1024
 
 # A callback may make a call that has a callback, and so on for ever. Exit follows only this many.
 _LONGEST_CHAIN_AT_EXIT = 1000
+
+# A thread that is blocked on one of Python's locks can miss a signal until it next wakes.
+_POLL_SECONDS = 0.1
+
+
+def wait_interruptibly(is_ready_within: Callable[[float], bool], timeout: float | None) -> None:
+    """Raises TimeoutError if it is not ready in time."""
+    deadline = math.inf if timeout is None else time.monotonic() + timeout
+    while not is_ready_within(min(_POLL_SECONDS, deadline - time.monotonic())):
+        if time.monotonic() >= deadline:
+            raise TimeoutError
 
 
 class Addressee(Protocol):
@@ -105,7 +118,7 @@ class _Courier:
         number, marker = next(self.numbers), _Marker()
         self.expected[number] = marker
         _core.post_number(number)
-        marker.passed.wait()
+        wait_interruptibly(marker.passed.wait, None)
 
     def finish(self, device: _core.DeviceHandle, longest_chain: int = sys.maxsize) -> None:
         """Waits for a device's calls, their callbacks, and the calls that those make."""

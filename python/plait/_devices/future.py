@@ -4,12 +4,11 @@ import concurrent.futures
 import functools
 import os
 import threading
-import time
 from collections.abc import Callable
 from typing import Any, Self
 
 from plait import _core
-from plait._devices.courier import courier, report_errors
+from plait._devices.courier import courier, report_errors, wait_interruptibly
 
 Callback = Callable[[Any], object]
 
@@ -32,12 +31,12 @@ class Future(concurrent.futures.Future[Any]):
 
     def result(self, timeout: float | None = None) -> Any:
         """The C function's return value. Outside a callback, it also waits for the call's own."""
-        start = time.monotonic()
-        value = super().result(timeout)
-        left = None if timeout is None else timeout - (time.monotonic() - start)
-        if not self.wait_for_callback(left):
-            raise TimeoutError
-        return value
+        self.wait(timeout)
+        return super().result()
+
+    def exception(self, timeout: float | None = None) -> BaseException | None:
+        wait_interruptibly(self._is_complete_within, timeout)
+        return super().exception()
 
     def add_done_callback(self, fn: Callable[[Self], object]) -> None:
         if self.done():
@@ -45,10 +44,12 @@ class Future(concurrent.futures.Future[Any]):
         else:
             super().add_done_callback(lambda _: courier.call(functools.partial(fn, self)))
 
-    def wait_for_callback(self, timeout: float | None = None) -> bool:
+    def wait(self, timeout: float | None = None) -> None:
+        """Waits for the call, and for its callback if that can run meanwhile."""
         if self._called_back is None or self._process != os.getpid() or courier.is_this_thread():
-            return True
-        return self._called_back.wait(timeout)
+            wait_interruptibly(self._is_complete_within, timeout)
+        else:
+            wait_interruptibly(self._called_back.wait, timeout)
 
     def arrive(self) -> None:
         self._complete()
@@ -59,6 +60,13 @@ class Future(concurrent.futures.Future[Any]):
         # Its lock, waiters and callbacks are the parent's.
         concurrent.futures.Future.__init__(self)
         self._complete()
+
+    def _is_complete_within(self, seconds: float) -> bool:
+        try:
+            super().exception(seconds)
+        except TimeoutError:
+            return False
+        return True
 
     def _complete(self) -> None:
         try:
@@ -98,8 +106,7 @@ def submit(
         return future
     if callback is not None and is_delivered:
         _core.post_number(number)  # That puts its callback behind those of earlier calls.
-        future.exception()
-        future.wait_for_callback()
+        future.wait()
     else:
         courier.expected.pop(number, None)
         future.arrive()
