@@ -6,6 +6,7 @@
 
 #include "array/compute.h"
 #include "array/deferral.h"
+#include "array/dry_run.h"
 #include "array/evaluate.h"
 #include "array/fold.h"
 #include "array/launch.h"
@@ -62,7 +63,10 @@ Array primitive(const Op& op, std::span<const Array> inputs, DType dtype, Layout
     return run(op, operands, dtype, std::move(layout), axes);
   };
   if (std::ranges::none_of(inputs, &Array::is_traced)) return run_on(inputs);
-  return record_primitive(op, inputs, axes, run_on);
+  if (std::ranges::none_of(inputs, is_hollow)) return record_primitive(op, inputs, axes, run_on);
+  return record_primitive(op, inputs, axes, [&](std::span<const Array> /*operands*/) {
+    return without_memory(std::move(layout), dtype);
+  });
 }
 
 Array arrange(const Array& array, DType dtype, Layout layout) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "array/dry_run.h"
 #include "array/elementwise.h"
 #include "array/mirror.h"
 #include "backend/cpu/routine.h"
@@ -137,7 +138,11 @@ void record_write(const Array& target, const Array& source, FunctionRef<void()> 
     trace->inputs.push_back(std::move(old));
   }
   trace->time = ++Storage::clock;  // Keeping the source may have recorded a step.
-  run();
+  if (!is_hollow(source) && (covers || !is_hollow(target))) {
+    // A write that covers a hollow array makes it real, so it needs memory.
+    if (is_hollow(target)) target.storage().replace(Node::allocated(trace->bytes));
+    run();
+  }
   set_trace(target, std::move(trace));
   update_mirrors(target.storage());
 }

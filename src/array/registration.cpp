@@ -1,3 +1,5 @@
+/// Saved graphs hold the names of these operations and of their parameters, and rely on the
+/// defaults, so none of those may ever change. A new parameter goes last, and has a default.
 #include "array/registration.h"
 
 #include "array/counting.h"
@@ -7,11 +9,13 @@
 #include "array/matmul.h"
 #include "array/nonzero.h"
 #include "array/reduction.h"
+#include "array/repeating.h"
 #include "array/rounding.h"
 #include "array/scan.h"
 #include "array/searching.h"
 #include "array/selection.h"
 #include "array/sorting.h"
+#include "array/strided.h"
 #include "array/taking.h"
 #include "array/triangles.h"
 #include "array/views.h"
@@ -38,8 +42,11 @@ void add_elementwise(std::string_view name, const Op& op) {
   static_assert(max_arity == 3);
   if (op.arity == 1) add(concat(name, "(x)"), [run](In x) { return run({x}); });
   if (op.arity == 2) add(concat(name, "(x1, x2)"), [run](In x, In y) { return run({x, y}); });
-  if (op.arity == 3)
-    add(concat(name, "(x1, x2, x3)"), [run](In x, In y, In z) { return run({x, y, z}); });
+  if (op.arity < 3) return;
+  const char* const parameters = name == "where"  ? "(condition, x1, x2)"
+                                 : name == "clip" ? "(x, min, max)"
+                                                  : "(x1, x2, x3)";
+  add(concat(name, parameters), [run](In x, In y, In z) { return run({x, y, z}); });
 }
 
 /// An operation that is registered already has a function of its own: `real` gives a view, and
@@ -65,18 +72,22 @@ void add_conversions_and_writes() {
 
 void add_reductions() {
   using Reduction = std::pair<std::string_view, Array (*)(const Array&, const ReduceOptions&)>;
-  for (const auto& [name, reduction] : std::initializer_list<Reduction>{{"sum", sum},
-                                                                        {"prod", prod},
-                                                                        {"min", min},
+  for (const auto& [name, reduction] : std::initializer_list<Reduction>{{"min", min},
                                                                         {"max", max},
                                                                         {"any", any},
                                                                         {"all", all},
-                                                                        {"mean", mean},
                                                                         {"argmin", argmin},
                                                                         {"argmax", argmax}}) {
     add(concat(name, "(x, axis, keepdims)"),
         [reduce = reduction](const Array& x, MaybeDims axes, std::optional<bool> keepdims) {
           return reduce(x, {.axes = axes, .keepdims = keepdims.value_or(false)});
+        });
+  }
+  for (const auto& [name, reduction] : {Reduction{"sum", sum}, {"prod", prod}, {"mean", mean}}) {
+    add(concat(name, "(x, axis, keepdims, dtype)"),
+        [reduce = reduction](const Array& x, MaybeDims axes, std::optional<bool> keepdims,
+                             MaybeDType dtype) {
+          return reduce(x, {.axes = axes, .dtype = dtype, .keepdims = keepdims.value_or(false)});
         });
   }
   for (const auto& [name, reduction] : {Reduction{"var", var}, {"std", standard_deviation}}) {
@@ -141,15 +152,20 @@ void add_views() {
   add("broadcast_to(x, shape)", broadcast_to);
   add("flip(x, axis)", flip);
   add("sliding_window_view(x, window_shape, axis)", sliding_window_view);
+  add("diagonal(x, offset, axis1, axis2)", diagonal);
   add("real(x)", real);
   add("imag(x)", imag);
   add("view(x, dtype)", reinterpret);
 }
 
 void add_scans() {
-  add("cumsum(x, axis)", [](const Array& x, MaybeAxis axis) { return cumulative_sum(x, {axis}); });
-  add("cumprod(x, axis)",
-      [](const Array& x, MaybeAxis axis) { return cumulative_prod(x, {axis}); });
+  for (const auto& [name, function] :
+       {std::pair{"cumsum", &cumulative_sum}, {"cumprod", &cumulative_prod}}) {
+    add(concat(name, "(x, axis, dtype)"),
+        [scan = function](const Array& x, MaybeAxis axis, MaybeDType dtype) {
+          return scan(x, {axis, dtype});
+        });
+  }
 }
 
 /// The primitives trust their operands, which a caller by name might have got wrong.
@@ -219,7 +235,14 @@ void add_joins() {
   add("vstack(arrays)", [](Arrays pieces) { return vstack(pieces); });
   add("split(x, sections, axis)", split);
   add("array_split(x, sections, axis)", array_split);
+  add("split_at(x, cuts, axis)", [](const Array& x, const std::vector<int64_t>& cuts,
+                                    int64_t axis) { return split_at(x, cuts, axis); });
   add("unstack(x, axis)", unstack);
+  add("repeat(x, repeats, axis)", [](const Array& x, In repeats, MaybeAxis axis) {
+    const Operand counts = repeats;
+    if (counts.is_array()) return repeat(x, counts.array(), axis);
+    return repeat(x, counts.number().to_array(counts.number().default_dtype()), axis);
+  });
 }
 
 [[maybe_unused]] const bool registered = [] {

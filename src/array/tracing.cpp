@@ -1,5 +1,6 @@
 #include "array/tracing.h"
 
+#include "array/dry_run.h"
 #include "array/trace.h"
 #include "base/error.h"
 #include "base/host.h"
@@ -8,6 +9,7 @@ namespace plait {
 
 Array concrete(const Array& array, std::string_view call, Reading reading) {
   if (!array.is_traced()) return array;
+  if (is_hollow(array)) throw NeedsValues(call, " needs the values of an array");
   const Levels levels = levels_of(array);
   const auto refuse = [&](std::string_view why) {
     const std::string line = host().source_line();

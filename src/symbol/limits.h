@@ -1,0 +1,32 @@
+/// Bounds on a graph, far above real models, which keep a hostile file from taking all of the
+/// stack or of memory. docs/symbol-format.md states them.
+#pragma once
+
+#include <cstdint>
+
+namespace plait::sym {
+
+inline constexpr int max_outputs_of_node = 1 << 16;
+
+/// The outputs of all the nodes of one graph.
+inline constexpr int max_values = 1 << 22;
+
+/// Lists inside lists in one argument. An index with slices has two.
+inline constexpr int max_list_depth = 4;
+
+/// Graphs inside graphs. Each order of derivative has one.
+inline constexpr int max_subgraph_depth = 16;
+
+/// Escaped, it still fits a safetensors header.
+inline constexpr int64_t max_json_bytes = int64_t{64} << 20;
+
+/// A node takes about nine.
+inline constexpr int64_t max_json_values = 8'000'000;
+
+/// Room for the deepest lists in each of the deepest subgraphs.
+inline constexpr int max_json_depth = 128;
+
+/// Parentheses, calls, signs and powers inside each other in a formula.
+inline constexpr int max_formula_depth = 200;
+
+}  // namespace plait::sym
