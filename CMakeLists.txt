@@ -57,7 +57,8 @@ set_source_files_properties(src/compile/recipe.cpp PROPERTIES
 
 # The kernels come last, so that the linker keeps the portable copy of any inline function.
 add_library(plait SHARED $<TARGET_OBJECTS:plait_core> ${PLAIT_KERNEL_OBJECTS})
-target_link_libraries(plait PUBLIC plait_options PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(plait
+  PUBLIC $<BUILD_INTERFACE:plait_options> PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(plait PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:-Bsymbolic-functions>)
 
 # The folders of the library and its headers, inside the package in a wheel.
@@ -69,9 +70,7 @@ else()
   set(PLAIT_LIBRARY_DIR ${CMAKE_INSTALL_LIBDIR})
   set(PLAIT_INCLUDE_DIR ${CMAKE_INSTALL_INCLUDEDIR})
 endif()
-install(TARGETS plait LIBRARY DESTINATION ${PLAIT_LIBRARY_DIR})
-install(DIRECTORY include/plait DESTINATION ${PLAIT_INCLUDE_DIR})
-
+include(cmake/Package.cmake)
 include(cmake/Blas.cmake)
 
 if(PLAIT_PYTHON OR SKBUILD)

@@ -4,6 +4,7 @@
 /// and never this.
 #pragma once
 
+#include <plait/array.h>
 #include <plait/ffi.h>
 
 namespace plait {

@@ -81,7 +81,7 @@ OperationName::OperationName(std::string_view signature) {
         std::min(signature.find_first_not_of("(,) ", word.size()), signature.size()));
     return std::string(word);
   };
-  name = "op." + next_word();
+  name = next_word();
   while (!signature.empty()) options.parameters.emplace_back(next_word());
 }
 

@@ -92,14 +92,20 @@ struct ffi::Convert<Dims> {
 struct OperationName {
   explicit OperationName(std::string_view signature);
 
-  std::string name;  ///< As "op.sum".
+  std::string name;
   ffi::Options options{.lock = ffi::Lock::held};
 };
 
+/// The name is registered as it stands.
 template <class Callable>
-void register_operation(std::string_view signature, Callable callable) {
+void register_engine_function(std::string_view signature, Callable callable) {
   const OperationName operation(signature);
   ffi::register_function(operation.name, std::move(callable), operation.options, {});
+}
+
+template <class Callable>
+void register_operation(std::string_view signature, Callable callable) {
+  register_engine_function(concat("op.", signature), std::move(callable));
 }
 
 }  // namespace plait

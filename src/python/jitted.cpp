@@ -2,7 +2,6 @@
 #include <Python.h>
 #include <structmember.h>
 
-#include <algorithm>
 #include <array>
 #include <memory>
 
@@ -12,14 +11,10 @@
 #include "python/definitions.h"
 #include "python/leaves.h"
 #include "python/numpy_api.h"
-#include "transform/jit.h"
+#include "transform/trace_cache.h"
 
 namespace plait::python {
 namespace {
-
-/// Each trace keeps its buffers and what it captured, so few are kept; but a function that is
-/// called in a cycle with more kinds of argument than this is traced every time.
-constexpr size_t cache_capacity = 64;
 
 struct Trace {
   CallKey key;
@@ -29,47 +24,6 @@ struct Trace {
   nb::object result_with(Arrays outputs) const {
     return result.structure().build(result.leaves_with(std::move(outputs), wrap_result));
   }
-};
-
-/// Comparing keys, tracing and running all let other code at the cache, so a trace is shared with
-/// whoever is using it, and no position in the list is trusted across any of them.
-class TraceCache {
- public:
-  using Entry = std::shared_ptr<const Trace>;
-
-  Entry find(const CallKey& key, const Arrays& inputs) {
-    // NOLINTNEXTLINE(modernize-loop-convert): the list may change.
-    for (size_t i = 0; i < traces_.size(); ++i) {
-      if (traces_[i]->key.hash() != key.hash()) continue;
-      Entry trace = traces_[i];
-      if (trace->key == key && trace->compiled.accepts(inputs)) {
-        const auto place = std::ranges::find(traces_, trace);
-        if (place != traces_.end()) std::rotate(traces_.begin(), place, place + 1);
-        return trace;
-      }
-    }
-    return nullptr;
-  }
-
-  void insert(Entry trace) {
-    traces_.insert(traces_.begin(), std::move(trace));
-    if (traces_.size() <= cache_capacity) return;
-    const Entry evicted = std::move(traces_.back());
-    traces_.pop_back();
-  }
-
-  void clear() { std::vector<Entry>().swap(traces_); }
-
-  int traverse(visitproc visit, void* arg) const {
-    for (const Entry& trace : traces_) {
-      if (const int status = trace->key.traverse(visit, arg)) return status;
-      if (const int status = trace->result.traverse(visit, arg)) return status;
-    }
-    return 0;
-  }
-
- private:
-  std::vector<Entry> traces_;  ///< The most recently used comes first.
 };
 
 /// A replay returns all else as it was traced, so that must be something with no array inside it.
@@ -89,14 +43,15 @@ std::optional<Array> result_leaf(nb::handle leaf) {
 struct Jitted {
   nb::object function;
   StaticArguments statics;
-  TraceCache cache = {};
-  bool left_state = false;  ///< The last trace did, and so was not kept.
+  TraceCache<Trace> cache = {};
 
   nb::object operator()(const Call& call) {
     if (is_transforming()) return forward(function, call);
     Arrays inputs;
     CallKey key(call, statics, inputs);
-    const TraceCache::Entry found = cache.find(key, inputs);
+    const auto found = cache.find(
+        [&key](const Trace& one) { return one.key.hash() == key.hash() && one.key == key; },
+        inputs);
     return found ? found->result_with(found->compiled(inputs)) : trace(std::move(key), inputs);
   }
 
@@ -111,10 +66,7 @@ struct Jitted {
     Compiled compiled(run, inputs, outputs);
     const auto made = std::make_shared<const Trace>(
         Trace{std::move(key), std::move(compiled), std::move(result)});
-    // A function that makes new state on every call is no better for being traced again.
-    const bool awaits_state = made->compiled.leaves_state() && !std::exchange(left_state, true);
-    if (!awaits_state) left_state = false;
-    if (!awaits_state && made->compiled.accepts(inputs)) cache.insert(made);
+    cache.offer(made, inputs);
     return made->result_with(std::move(outputs));
   }
 };
@@ -153,7 +105,11 @@ int traverse(PyObject* self, visitproc visit, void* arg) {
   Py_VISIT(Py_TYPE(self));
   Py_VISIT(parts_of(self).attributes);
   Py_VISIT(jitted.function.ptr());
-  return jitted.cache.traverse(visit, arg);
+  for (const auto& trace : jitted.cache.entries()) {
+    if (const int status = trace->key.traverse(visit, arg)) return status;
+    if (const int status = trace->result.traverse(visit, arg)) return status;
+  }
+  return 0;
 }
 
 int clear(PyObject* self) {

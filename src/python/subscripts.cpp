@@ -4,6 +4,7 @@
 
 #include "array/advanced_indexing.h"
 #include "array/indexing.h"
+#include "array/subscript.h"
 #include "array/write.h"
 #include "python/bindings.h"
 #include "python/error_state.h"
@@ -66,13 +67,6 @@ PyObject* get_subscript(PyObject* self, PyObject* key) {
   return true;
 }
 
-/// Whether the index is one mask, and the value is the same for all that it selects.
-bool is_masked_fill(const Array& array, std::span<const Selector> selectors, Operand source) {
-  const Array* mask = selectors.size() == 1 ? std::get_if<Array>(selectors.data()) : nullptr;
-  if (mask == nullptr || mask->dtype() != DType::boolean) return false;
-  return !source.is_array() || source.array().ndim() <= std::max(0, array.ndim() - mask->ndim());
-}
-
 /// An array may have leading axes of length 1 that its target lacks, but nested lists may not.
 void check_depth(const Array& array, const IndexItems& items, Operand lists) {
   const Layout target = select(array.layout(), items);
@@ -92,12 +86,7 @@ void set_any(const Array& array, Keys keys, PyObject* value) {
     return assign_index(array, items, source);
   }
   const std::vector<Selector> selectors = to_selectors(keys);
-  const OperandArgument source(value, array.dtype());
-  if (is_masked_fill(array, selectors, source)) {
-    assign_masked(array, std::get<Array>(selectors.front()), source);
-  } else {
-    assign_index(array, selectors, source);
-  }
+  assign_selected(array, selectors, OperandArgument(value, array.dtype()));
 }
 
 int set_subscript(PyObject* self, PyObject* key, PyObject* value) {

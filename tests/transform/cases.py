@@ -296,6 +296,8 @@ VIEWS = [
     ),
     Case("gather:computed index", lambda xp, x, y: x[y.real.argmax(axis=0)], "abc ab"),
     call("take", [2, 0, 2], 1),
+    call("repeat", 2, 1),
+    call("diagonal", 1, 1, 2),
     call("tril", 1),
     call("triu", -1),
     Case(
