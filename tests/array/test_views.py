@@ -187,3 +187,12 @@ def test_views_leave_their_source_pending():
     view = plait.flip(a.T[::2], 0).squeeze()
     assert not plait._core.is_computed(a)
     assert_same(view, numpy.flip(numpy.arange(math.prod(shape)).reshape(shape).T[::2], 0))
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "float32", "float64", "complex128"])
+@pytest.mark.parametrize("channels", [2, 3, 4, 5, 12])
+@same_as_numpy
+def test_a_few_channels_are_picked_scaled_and_spread(xp, n, dtype, channels):
+    pixels = (xp.arange((n + 37) * channels) * 7 % 11).astype(dtype).reshape(-1, channels)
+    first, last = pixels[:, 0].copy(), pixels[1:, -1] + 1
+    return first, last, (pixels + pixels[3].copy()) * first[:, None], xp.tile(pixels[0], (n, 1))

@@ -14,7 +14,9 @@ from harness import DEFERRED, DTYPES, assert_same, eager, native, quietly, ramp,
 EXACT = [
     *("add", "subtract", "multiply", "divide", "negative", "positive", "square", "reciprocal"),
     *("sqrt", "absolute", "fabs", "copysign", "maximum", "minimum", "isnan", "invert"),
-    *("bitwise_and", "bitwise_or", "bitwise_xor"),
+    *("bitwise_and", "bitwise_or", "bitwise_xor", "fmax", "fmin"),
+    *("bitwise_and", "bitwise_or", "bitwise_xor", "left_shift", "right_shift"),
+    *("floor", "ceil", "trunc"),
     *("logical_and", "logical_or", "logical_xor", "logical_not"),
     *("equal", "not_equal", "less", "less_equal", "greater", "greater_equal"),
 ]
@@ -290,6 +292,6 @@ def test_results_too_large_for_the_cache_are_written_whole(mode):
         inner[:, 1:-2] = a[:, 3:] * 3 - 1
         return inner, a * 2 + 1, a + a > 7, a * 5 - xp.max(a, axis=1, keepdims=True)
 
-    for length in (131, 4999):
+    for length in (5, 131, 4999):
         a = (numpy.arange(3_000_000 // length * length, dtype="float32") % 977).reshape(-1, length)
         assert_same(computed(mode, program, plait.array(a)), program(a, numpy))

@@ -36,6 +36,11 @@ Kernel cast_kernel(DType from, DType to);
 /// fills.
 Kernel copy_kernel(DType dtype);
 
+/// A kernel that goes row by row wastes most of its time on rows this short, in bytes. The copy
+/// kernel is quick to repeat such a row, and to spread a column over up to `few_channels`.
+inline constexpr int64_t longest_short_row = 128;
+inline constexpr int64_t few_channels = 4;
+
 /// Writes the int64 `first + row * pitch + column * stride`. `tiles[1]` is a *position tile*: it
 /// holds those increments, and its `data` points at `first`.
 Kernel position_kernel();

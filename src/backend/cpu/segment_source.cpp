@@ -25,9 +25,6 @@ typedef void Kernel(const Tile*, long long, long long);
 #endif
 )c";
 
-/// Short enough that the writes of one piece are still on their way while the next is read.
-constexpr int64_t bypassing_piece_bytes = 512;
-
 std::string call_of(const CustomOp& custom, std::span<const std::string> names) {
   std::string arguments;
   for (const std::string& name : names) arguments += concat(arguments.empty() ? "" : ", ", name);

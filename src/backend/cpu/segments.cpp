@@ -107,6 +107,9 @@ class Finder {
       sink.fold = source::fold_of(*step.op, dtype);
       sink.partials = reducer(*step.op, dtype).partials;
       if (sink.fold == nullptr) return false;
+    } else if (segment.extent != Extent::flat &&
+               loop_.shape.back() * itemsize(dtype) < bypassing_piece_bytes) {
+      return false;  // The prebuilt kernel can take these short rows as one.
     }
     const bool is_alike = segment.sinks.empty() || segment.sinks[0].partials == sink.partials;
     if (!is_alike || segment.values.empty() || source::c_type(dtype).empty()) return false;

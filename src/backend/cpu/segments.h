@@ -12,6 +12,9 @@
 
 namespace plait::cpu {
 
+/// Short enough that the writes of one piece are still on their way while the next is read.
+inline constexpr int64_t bypassing_piece_bytes = 512;
+
 struct Segment {
   int first;  ///< The instructions of the body that it replaces.
   int end;

@@ -17,10 +17,11 @@ using plan::Step;
 /// Anything smaller is likely to be in this core's cache already.
 constexpr int64_t smallest_stream = int64_t{1} << 20;
 
-/// Bypassing the cache pays only for whole lines, so it needs this many bytes in one stretch, and
-/// in each row of that.
+/// Bypassing the cache pays only for whole lines, so it needs this many bytes in one stretch.
 constexpr int64_t shortest_bypassing_run = 16384;
-constexpr int64_t shortest_adjoining_row = 512;
+
+/// The smallest store that can bypass the cache.
+constexpr int64_t bypassing_word = 4;
 
 #if defined(__SSE2__)
 
@@ -36,15 +37,25 @@ int64_t bypass_threshold() {
   return bytes;
 }
 
+/// For the ends of a stretch. An ordinary store would fetch the line that is being bypassed.
+void copy_words_past_cache(std::byte* to, const std::byte* from, int64_t bytes) {
+  int64_t at = 0;
+  for (int word = 0; at + bypassing_word <= bytes; at += bypassing_word) {
+    std::memcpy(&word, from + at, sizeof word);
+    _mm_stream_si32(reinterpret_cast<int*>(to + at), word);
+  }
+  if (at < bytes) std::memcpy(to + at, from + at, bytes - at);
+}
+
 void copy_past_cache(std::byte* to, const std::byte* from, int64_t bytes) {
   constexpr int64_t width = sizeof(__m128i);
   int64_t at = std::min(bytes, -reinterpret_cast<intptr_t>(to) & (width - 1));
-  if (at > 0) std::memcpy(to, from, at);
+  if (at > 0) copy_words_past_cache(to, from, at);
   for (; at + width <= bytes; at += width) {
     _mm_stream_si128(reinterpret_cast<__m128i*>(to + at),
                      _mm_loadu_si128(reinterpret_cast<const __m128i*>(from + at)));
   }
-  if (at < bytes) std::memcpy(to + at, from + at, bytes - at);
+  if (at < bytes) copy_words_past_cache(to + at, from + at, bytes - at);
 }
 
 void fence() { _mm_sfence(); }
@@ -81,10 +92,11 @@ Streams::Streams(const plan::Loop& loop) {
     }
   }
   const auto has_long_runs = [&](const Stream& stream) {
-    const Dims& strides = loop.accesses[stream.access].strides;
+    const plan::Access& access = loop.accesses[stream.access];
+    const int64_t pitch = access.strides[access.strides.size() - 2];
     const int64_t row = loop.shape.back() * stream.itemsize;
-    const bool rows_adjoin = strides[strides.size() - 2] == row && row >= shortest_adjoining_row;
-    return !stream.is_store || rows_adjoin || row >= shortest_bypassing_run;
+    const bool is_in_words = (access.offset | pitch) % bypassing_word == 0;
+    return !stream.is_store || (is_in_words && (pitch == row || row >= shortest_bypassing_run));
   };
   bypasses_cache = total > bypass_threshold() && !loop.overwrites_input &&
                    std::ranges::all_of(list, has_long_runs);

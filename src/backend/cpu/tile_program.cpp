@@ -210,6 +210,17 @@ class Assembler {
     location = packed;
   }
 
+  /// With short rows, a row or a column is worth spreading over the tile, so that kernels can take
+  /// the tile as one long row.
+  bool is_better_spread(int index) const {
+    const Variation variation = variation_of(values_[index].location);
+    if (variation.by_row == variation.by_column || tiling_.columns != loop_.shape[last_axis_])
+      return false;
+    const int64_t row_bytes = tiling_.columns * itemsize(loop_.steps[index].dtype);
+    return tiling_.rows > tiling_.columns &&
+           (variation.by_row ? tiling_.columns <= few_channels : row_bytes <= longest_short_row);
+  }
+
   void gather(int index) {
     const Step& step = loop_.steps[index];
     const Location positions = values_[step.inputs[0]].location;
@@ -232,7 +243,9 @@ class Assembler {
     for (const int input : step.operands()) {
       const Location& location = values_[input].location;
       const int64_t stride = lane_stride(location, variation);
-      if (stride != 0 && stride != itemsize(loop_.steps[input].dtype)) {
+      if (variation == Variation{true, true} && is_better_spread(input)) {
+        pack(input, variation);
+      } else if (stride != 0 && stride != itemsize(loop_.steps[input].dtype)) {
         pack(input, variation_of(location));
       }
       operands.push_back(location);

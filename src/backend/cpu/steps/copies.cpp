@@ -1,5 +1,6 @@
 /// Copies of every layout, and the kernel that writes positions.
 #include <algorithm>
+#include <cstring>
 
 #include "backend/cpu/steps/loops.h"
 #include "backend/cpu/steps/scalar_loop.h"
@@ -53,6 +54,83 @@ void copy_reversed(Tile to, Tile from, int64_t rows, int64_t columns) {
   }
 }
 
+/// Machines permute narrow lanes quickly only within 16 bytes.
+template <class T>
+using Permutable = std::conditional_t<(sizeof(T) < 4), Vector<T, 16 / sizeof(T)>, Lanes<T>>;
+
+/// Takes one channel out of `channels` that are interleaved. It reads the others too, but nothing
+/// beyond the last element.
+template <class T, int channels>
+void copy_channel(Tile to, Tile from, int64_t rows, int64_t columns) {
+  using V = Permutable<T>;
+  constexpr int lanes = lane_count<V>;
+  const int64_t whole = (columns - 1) / lanes * lanes;
+  for (int64_t row = 0; row < rows; ++row) {
+    for (int64_t column = 0; column < whole; column += lanes) {
+      const std::byte* const first = element(from, row, column);
+      const auto part = [first](int index) { return load<V>(first + index * sizeof(V)); };
+      V x =
+          simd::shuffle<lanes>(part(0), part(1), [](int i) { return i * channels % (2 * lanes); });
+      if constexpr (channels > 2) {
+        const V rest = simd::shuffle<lanes>(part(2), part(channels - 1),
+                                            [](int i) { return i * channels % (2 * lanes); });
+        x = simd::shuffle<lanes>(x, rest,
+                                 [](int i) { return i * channels < 2 * lanes ? i : lanes + i; });
+      }
+      store(element(to, row, column), x);
+    }
+  }
+  copy_strided<T>(from_corner(to, 0, whole), from_corner(from, 0, whole), rows, columns - whole);
+}
+
+template <int channels, int part, class V>
+V spread_part(V x) {
+  return simd::shuffle<lane_count<V>>(x, x,
+                                      [](int i) { return (part * lane_count<V> + i) / channels; });
+}
+
+/// Fills rows of `channels` elements, which lie end to end, from a contiguous column.
+template <class T, int channels>
+void spread_column(Tile to, Tile from, int64_t rows, int64_t /*columns*/) {
+  using V = Permutable<T>;
+  constexpr int lanes = lane_count<V>;
+  int64_t row = 0;
+  for (; row + lanes <= rows; row += lanes) {
+    const V x = load<V>(element(from, row, 0));
+    [&]<int... part>(std::integer_sequence<int, part...>) {
+      (store(element(to, row, 0) + part * sizeof(V), spread_part<channels, part>(x)), ...);
+    }(std::make_integer_sequence<int, channels>());
+  }
+  copy_strided<T>(from_corner(to, row, 0), from_corner(from, row, 0), rows - row, channels);
+}
+
+/// Fills rows that lie end to end with copies of one row.
+void repeat_row(Tile to, Tile from, int64_t rows) {
+  std::memcpy(to.data, from.data, to.pitch);
+  for (int64_t done = 1; done < rows; done *= 2)
+    std::memcpy(element(to, done, 0), to.data, std::min(done, rows - done) * to.pitch);
+}
+
+/// The copies that arrays with a few channels need. Returns false if this is none of them.
+template <class T>
+bool copy_channels(Tile to, Tile from, int64_t rows, int64_t columns) {
+  constexpr int64_t size = sizeof(T);
+  constexpr std::array takes{copy_channel<T, 2>, copy_channel<T, 3>, copy_channel<T, 4>};
+  constexpr std::array spreads{spread_column<T, 2>, spread_column<T, 3>, spread_column<T, 4>};
+  const auto is_few = [](int64_t count) { return count >= 2 && count <= few_channels; };
+  const bool is_flat = to.pitch == columns * size && rows > columns;
+  if (from.stride % size == 0 && is_few(from.stride / size) && columns > few_channels) {
+    takes[from.stride / size - 2](to, from, rows, columns);
+  } else if (is_flat && from.stride == 0 && from.pitch == size && is_few(columns)) {
+    spreads[columns - 2](to, from, rows, columns);
+  } else if (is_flat && from.stride == size && from.pitch == 0 && to.pitch <= longest_short_row) {
+    repeat_row(to, from, rows);
+  } else {
+    return false;
+  }
+  return true;
+}
+
 /// Transposes use vectors of 16 bytes, within which every machine interleaves in one instruction.
 template <class T>
 constexpr int square_side = 16 / sizeof(T);
@@ -104,6 +182,7 @@ void copy(const Tile* tiles, int64_t rows, int64_t columns) {
   const Tile& from = tiles[1];
   if (columns == 1 && rows == 1) return store(to.data, load<T>(from.data));
   if (columns > 1 && to.stride == size) {
+    if (copy_channels<T>(to, from, rows, columns)) return;
     if (from.stride == size)
       return Copies::template unrolled_for<Stride::item>(tiles, rows, columns);
     if (from.stride == 0) return Copies::template unrolled_for<Stride::zero>(tiles, rows, columns);
