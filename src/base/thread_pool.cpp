@@ -15,6 +15,7 @@
 
 #include "base/cpu_count.h"
 #include "base/error.h"
+#include "base/placement.h"
 #include "base/thread.h"
 
 namespace plait {
@@ -53,6 +54,7 @@ class Waiter {
 
   /// Whoever makes `ready()` true must do so by a sequentially consistent write, and then `wake`.
   void wait_until(Spin spin, const auto& ready) {
+    if (worker_) worker_cpu_.store(sched_getcpu(), std::memory_order_release);
     while (!spin_until(spin, ready)) {
       asleep_ = true;
       if (ready() && asleep_.exchange(false)) return;
@@ -61,10 +63,23 @@ class Waiter {
   }
 
   void wake() {
-    if (asleep_ && asleep_.exchange(false)) sem_post(&semaphore_);
+    const bool was_asleep = asleep_ && asleep_.exchange(false);
+    const int cpu = worker_cpu_;
+    // A worker that is awake may be waiting for this very CPU.
+    std::optional<KeptAway> kept_away;
+    if (cpu >= 0 && (was_asleep || cpu == sched_getcpu())) {
+      worker_cpu_ = elsewhere;
+      kept_away.emplace(*worker_);
+    }
+    if (was_asleep) sem_post(&semaphore_);
   }
 
+  /// Says that this thread is the one that waits, and is plait's own to place.
+  void belong_to_this_worker() { worker_ = pthread_self(); }
+
  private:
+  static constexpr int elsewhere = std::numeric_limits<int>::max();
+
   static bool spin_until(Spin spin, const auto& ready) {
     if (ready()) return true;
     const auto deadline = std::chrono::steady_clock::now() + spin_time;
@@ -80,6 +95,8 @@ class Waiter {
 
   std::atomic<bool> asleep_ = false;
   sem_t semaphore_;
+  std::optional<pthread_t> worker_;
+  std::atomic<int> worker_cpu_ = -1;  ///< Where the worker last began to wait.
 };
 
 /// The unclaimed part of one worker's share of the tasks. It says who may take from it, so claiming
@@ -169,6 +186,7 @@ class Pool {
   [[noreturn]] void serve(int worker) {
     pthread_setname_np(pthread_self(), "plait-worker");
     Seat& seat = seats_[worker];
+    seat.waiter.belong_to_this_worker();
     while (true) {
       Share share;
       seat.waiter.wait_until(Spin::offering_cpu,

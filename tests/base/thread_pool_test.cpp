@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/placement.h"
 
 namespace plait {
 namespace {
@@ -76,6 +77,35 @@ TEST_F(ThreadPool, SleepingWorkersWakeUp) {
     meet(threads, [&](int64_t, int) { ++visits; });
   }
   EXPECT_EQ(visits, 100 * threads);
+}
+
+TEST_F(ThreadPool, WakingAWorkerLeavesItAllItsCpus) {
+  const auto cpu_counts = [] {
+    std::array<int, threads> counts{};
+    meet(threads, [&](int64_t, int worker) {
+      const cpu_set_t cpus = cpus_of(pthread_self()).value();
+      counts[worker] = CPU_COUNT(&cpus);
+    });
+    return counts;
+  };
+  const auto before = cpu_counts();
+  for (int loop = 0; loop < 10; ++loop) {
+    usleep(500);
+    EXPECT_EQ(cpu_counts(), before);
+  }
+}
+
+TEST(Placement, AThreadIsKeptOffOneCpuAndThenGetsItBack) {
+  const auto cpu_count = [] {
+    const cpu_set_t cpus = cpus_of(pthread_self()).value();
+    return CPU_COUNT(&cpus);
+  };
+  const int before = cpu_count();
+  {
+    const KeptAway kept_away(pthread_self());
+    EXPECT_EQ(cpu_count(), std::max(before - 1, 1));
+  }
+  EXPECT_EQ(cpu_count(), before);
 }
 
 TEST_F(ThreadPool, OthersTakeTheShareOfAWorkerThatIsStuck) {

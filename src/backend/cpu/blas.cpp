@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/placement.h"
 #include "base/thread_pool.h"
 
 namespace plait::cpu {
@@ -55,6 +56,17 @@ SharedLibrary open_without_threads() {
   return SharedLibrary::open({bundled_path(), "libopenblas.so.0"});
 }
 
+/// OpenBLAS wakes its threads itself, so they stay away until they are next placed.
+void keep_threads_away(const SharedLibrary& library, int count) {
+  const std::string symbol = "openblas_setaffinity";
+  const std::optional<cpu_set_t> allowed = cpus_of(pthread_self());
+  if (!allowed || !library.has(symbol)) return;
+  const Entry<int(int thread, size_t size, cpu_set_t* cpus)> confine{library, symbol};
+  cpu_set_t cpus = without_this_cpu(*allowed);
+  // The last of the threads is the caller.
+  for (int thread = 0; thread < count - 1; ++thread) confine(thread, sizeof cpus, &cpus);
+}
+
 /// Its configuration reads as "OpenBLAS 0.3.30 DYNAMIC_ARCH ...".
 std::string name_and_version(const std::string& configuration) {
   return configuration.substr(0, configuration.find(' ', configuration.find(' ') + 1));
@@ -85,7 +97,9 @@ Blas::Blas(SharedLibrary library)
 Blas::Threads::Threads(const Blas& blas) : blas_(blas) {
   const int count = std::min(num_threads(), most_own_threads);
   const std::lock_guard lock(threads_lock);
-  if (++threads_users == 1 && blas_.is_bundled_) blas_.set_threads_(count);
+  if (++threads_users > 1 || !blas_.is_bundled_) return;
+  blas_.set_threads_(count);
+  keep_threads_away(blas_.library_, count);
 }
 
 Blas::Threads::~Threads() {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <memory>
 
+#include "backend/cpu/matmul_multiplier.h"
 #include "backend/cpu/matmul_product.h"
 #include "base/host.h"
 #include "base/thread_pool.h"
@@ -66,12 +67,36 @@ void cut_result(Cuts& rows, Cuts& columns, int64_t count) {
   }
 }
 
-/// Only the upper blocks are computed, and those on the diagonal are half the work, so it takes
-/// several for each thread to even out.
+/// Only the upper blocks are computed, and two on the diagonal are the work of one other. So an
+/// even number of parts makes half its square of equal tasks, which should share out evenly or be
+/// many.
 void cut_symmetric_result(Cuts& rows, Cuts& columns, int64_t count) {
-  if (count == 1) return;
-  const auto parts = static_cast<int64_t>(std::ceil(std::sqrt(8.0 * static_cast<double>(count))));
-  rows.parts = columns.parts = std::min(parts, rows.extent);
+  constexpr int64_t many_each = 4;
+  if (count == 1 || rows.extent < 2) return;
+  const auto is_enough = [count](int64_t tasks) {
+    return tasks % count == 0 || tasks >= many_each * count;
+  };
+  int64_t parts = 2;
+  while (parts + 2 <= rows.extent && !is_enough(parts * parts / 2)) parts += 2;
+  rows.parts = columns.parts = parts;
+}
+
+/// One of two unequal pieces of a block. A thread takes its large piece first, and if it has only
+/// half of a CPU, another takes the small one and they finish together. Equal pieces would have to
+/// be more to do as well, and each packs an operand again.
+Product piece_of(const Product& block, bool large) {
+  const bool by_rows = block.rows >= block.columns;
+  const Cuts thirds{by_rows ? block.rows : block.columns, 3};
+  const Interval piece = large ? Interval{0, thirds.start(2)} : thirds[2];
+  return block.part(by_rows ? piece : Interval{0, block.rows},
+                    by_rows ? Interval{0, block.columns} : piece, {0, block.depth});
+}
+
+/// Whether blocks of this size, which take this many seconds, should be cut into pieces.
+bool is_worth_pieces(int64_t rows, int64_t columns, double time) {
+  constexpr int64_t least_side = 384;
+  constexpr double least_time = 1e-3;  // Linux shares a CPU in turns of a few milliseconds.
+  return std::max(rows, columns) >= least_side && time >= least_time;
 }
 
 /// Where each part of a cut sum goes. The first is the result itself.
@@ -137,17 +162,30 @@ void multiply_in_blocks(const ProductKernels& kernels, const Product& product, b
   (symmetric ? cut_symmetric_result : cut_result)(rows, columns, (tasks - 1) / depth.parts + 1);
 
   const PartialSums sums(kernels, product, depth.parts);
-  parallel_for(depth.parts * rows.parts * columns.parts, workers, [&](int64_t index, int worker) {
-    if (interruptible && worker == 0) poll_interrupt();
-    const int64_t part = index / columns.parts / rows.parts;
-    const Interval i = rows[index / columns.parts % rows.parts];
-    const Interval j = columns[index % columns.parts];
-    if (symmetric && i.begin > j.begin) return;
+  const Multiplier multiply(kernels, product);
+  const int64_t blocks = depth.parts * rows.parts * columns.parts;
+  const bool in_pieces = !symmetric && blocks == workers && workers > 1 &&
+                         is_worth_pieces(rows.part_size(), columns.part_size(), time / workers);
+  const int64_t pieces = in_pieces ? 2 : 1;
+  const auto compute = [&](int64_t part, Interval i, Interval j, int64_t piece = 0) {
     Product block = product.part(i, j, depth[part]);
     block.result = sums[part].from(i.begin, j.begin);
-    kernels.multiply(block);
+    multiply(in_pieces ? piece_of(block, piece == 0) : block);
     if (symmetric && i.begin < j.begin) {
       kernels.copy(sums[part].from(j.begin, i.begin), block.result.transposed(), j.size, i.size);
+    }
+  };
+  parallel_for(blocks * pieces, workers, [&](int64_t task, int worker) {
+    if (interruptible && worker == 0) poll_interrupt();
+    const int64_t index = task / pieces;
+    const int64_t part = index / columns.parts / rows.parts;
+    const int64_t row = index / columns.parts % rows.parts;
+    const int64_t column = index % columns.parts;
+    if (!symmetric || rows.parts == 1 || row < column) {
+      compute(part, rows[row], columns[column], task % pieces);
+    } else if (row == column && row % 2 != 0) {
+      compute(part, rows[row - 1], columns[column - 1]);
+      compute(part, rows[row], columns[column]);
     }
   });
   sums.add_up();
