@@ -10,6 +10,7 @@ import numpy
 import pytest
 
 import plait
+from harness import threads
 
 DTYPES = [numpy.dtype(code) for code in "?bBhHiIlLefdFD"]
 
@@ -47,6 +48,14 @@ SHAPES = [
 ]
 
 both_products = pytest.mark.parametrize("name", ["matmul", "dot"])
+
+
+@pytest.fixture(params=plait._core.available_instruction_sets())
+def instruction_set(request):
+    previous = plait._core.instruction_set()
+    plait._core.use_instruction_set(request.param)
+    yield
+    plait._core.use_instruction_set(previous)
 
 
 def sample(shape, dtype="float64", seed=0):
@@ -95,11 +104,52 @@ def test_views_multiply_as_their_copies_would(dtype):
         assert_same(left(ours) @ right(ours), left(x) @ right(x))
 
 
-@pytest.mark.parametrize("shape", [(5, 40), (300, 200), (8, 50_000)])
-def test_a_matrix_times_its_transpose_is_exactly_symmetric(shape):
+def in_every_order(x):
+    """The same matrix by rows, by columns, backwards, and with gaps."""
+    ours = plait.array(x)
+    backwards = ours[::-1, ::-1].copy()[::-1, ::-1]
+    return ours, ours.copy("F"), backwards, plait.repeat(ours, 2, axis=1)[:, ::2]
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_thin_products_cover_every_remainder_of_a_tile(dtype, instruction_set):
+    a, b = sample((13, 211), dtype), sample((211, 81), dtype, seed=1)
+    left, rights = plait.array(a), in_every_order(b)[:2]
+    for rows, columns, right in itertools.product(range(2, 14), range(2, 82, 3), rights):
+        depth = 211 - columns % 17
+        expected = a[:rows, :depth] @ b[:depth, :columns]
+        assert_same(left[:rows, :depth] @ right[:depth, :columns], expected)
+
+
+THIN = [(3, 301, 1030), (29, 600, 300), (1030, 301, 3), (700, 600, 20), (5, 4200, 7), (999, 9, 70)]
+
+
+@pytest.mark.parametrize(("rows", "depth", "columns"), [*THIN, (1100, 300, 130)])
+def test_large_operands_may_lie_in_any_order(rows, depth, columns, instruction_set):
+    a, b = sample((rows, depth)), sample((depth, columns), seed=1)
+    expected = a @ b
+    for left, right in itertools.product(in_every_order(a), in_every_order(b)):
+        assert_same(left @ right, expected)
+
+
+@pytest.mark.parametrize(("rows", "depth", "columns"), THIN)
+def test_threads_do_not_change_a_thin_product(rows, depth, columns):
+    rng = numpy.random.default_rng(0)
+    a, b = (plait.array(rng.normal(size=shape)) for shape in [(rows, depth), (depth, columns)])
+    results = set()
+    for count in (1, 2, 5):
+        with threads(count):
+            results.add((a @ b).tobytes())
+    assert len(results) == 1
+
+
+@pytest.mark.parametrize("count", [1, 2, 5])
+@pytest.mark.parametrize("shape", [(5, 40), (300, 200), (8, 50_000), (3, 90_000), (501, 30)])
+def test_a_matrix_times_its_transpose_is_exactly_symmetric(shape, count):
     x = numpy.random.default_rng(0).normal(size=shape)
     ours = plait.array(x)
-    gram = numpy.asarray(ours @ ours.T)
+    with threads(count):
+        gram = numpy.asarray(ours @ ours.T)
     numpy.testing.assert_array_equal(gram, gram.T)
     numpy.testing.assert_allclose(gram, x @ x.T, rtol=1e-12, atol=1e-9)
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backend/cpu/matmul_multiplier.h"
 #include "backend/cpu/matmul_product.h"
 #include "base/host.h"
 #include "base/small_vector.h"
@@ -82,7 +83,8 @@ class Batch {
 };
 
 void multiply_range(const ProductKernels& kernels, const Batch& batch, int64_t begin, int64_t end) {
-  for (int64_t index = begin; index < end; ++index) kernels.multiply(batch[index]);
+  const Multiplier multiply(kernels, batch.first());
+  for (int64_t index = begin; index < end; ++index) multiply(batch[index]);
 }
 
 void multiply_on_pool(const ProductKernels& kernels, const Batch& batch, double time_each) {

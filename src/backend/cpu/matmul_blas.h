@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "backend/cpu/blas.h"
+#include "backend/cpu/matmul_loops.h"
 #include "backend/cpu/matmul_product.h"
 
 namespace plait::cpu {
@@ -75,9 +76,17 @@ void blas_gemv(const BlasRoutines<T>& blas, int rows, int depth, BlasMatrix<T> a
 
 template <class T>
 void mirror_upper_triangle(Matrix matrix, int64_t size) {
-  for_each_element(size, size, [=](int64_t i, int64_t j) {
-    if (i < j) matrix.store(j, i, matrix.load<T>(i, j));
-  });
+  // Bands of rows go whole to the other side, and only their squares on the diagonal by elements.
+  constexpr int64_t band = 16;
+  for (int64_t top = 0; top < size; top += band) {
+    const int64_t height = std::min(band, size - top);
+    const Matrix corner = matrix.from(top, top);
+    for_each_element(height, height, [=](int64_t i, int64_t j) {
+      if (i < j) corner.store(j, i, corner.load<T>(i, j));
+    });
+    if (top == 0) continue;
+    copy_matrix<T>(matrix.from(top, 0), matrix.from(0, top).transposed(), height, top);
+  }
 }
 
 /// Returns false, having done nothing, if there is no BLAS or it can't take the matrices as they

@@ -2,6 +2,7 @@
 /// from packed copies.
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <memory>
 
 #include "backend/cpu/blas.h"
@@ -21,8 +22,13 @@ constexpr bool has_blas = !std::is_integral_v<T> && !std::is_same_v<T, Truth>;
 
 template <class To, class From>
 void convert(Matrix target, Matrix source, int64_t rows, int64_t columns) {
-  for_each_element(rows, columns,
-                   [=](int64_t i, int64_t j) { target.store(i, j, To(source.load<From>(i, j))); });
+  if constexpr (std::is_same_v<To, From>) {
+    copy_matrix<To>(target, source, rows, columns);
+  } else {
+    for_each_element(rows, columns, [=](int64_t i, int64_t j) {
+      target.store(i, j, To(source.load<From>(i, j)));
+    });
+  }
 }
 
 template <class T>
@@ -51,7 +57,10 @@ class Packed {
     } else if constexpr (std::is_same_v<T, Sum<T>>) {
       if (BlasMatrix<T>::of(source, rows, columns)) return source;
     }
-    const Matrix copy = matrix(columns);
+    // BLAS takes either order, and a copy is quickest along the source's grain.
+    const bool by_columns = has_blas<T> && columns > 1 && rows > 1 &&
+                            std::abs(source.row_stride) < std::abs(source.column_stride);
+    const Matrix copy = by_columns ? matrix(rows).transposed() : matrix(columns);
     convert<Sum<T>, T>(copy, source, rows, columns);
     return copy;
   }
@@ -70,18 +79,27 @@ void multiply_block(const Product& block, bool add) {
   multiply_by_loops<T>(block, add);
 }
 
+/// The length of the fewest equal blocks that cover an axis.
+int64_t even_length(int64_t extent, int64_t longest) {
+  return (extent - 1) / ((extent - 1) / longest + 1) + 1;
+}
+
 template <class T>
 [[gnu::noinline]] void multiply_packed(const Product& product) {
   // BLAS wants large blocks to repay the copying. Plain loops want one of `b` to stay in L2.
-  constexpr int64_t side = has_blas<T> ? 512 : 256;
-  const int64_t rows = std::min(product.rows, side);
-  const int64_t columns = std::min(product.columns, side);
+  constexpr int64_t side = has_blas<T> ? 1024 : 256;
+  constexpr int64_t usual_depth = 256;
+  constexpr int64_t most_deepening = 32;
+  const int64_t rows = even_length(product.rows, side);
+  const int64_t columns = even_length(product.columns, side);
   // Where the result is narrow the blocks are deeper, so that each is still worth a call.
-  const int64_t deepening = std::min<int64_t>(16, side / std::max(rows, columns));
-  const int64_t depth = std::min(product.depth, side * deepening);
+  const int64_t deepening = std::min(most_deepening, side / std::max(rows, columns));
+  const int64_t depth = even_length(product.depth, usual_depth * deepening);
   Packed<T> a(rows, depth);
   Packed<T> b(depth, columns);
   Packed<T> sums(rows, columns);
+  const bool sums_in_place = std::is_same_v<T, Sum<T>> && has_blas<T> &&
+                             BlasMatrix<T>::of(product.result, product.rows, product.columns);
   for (int64_t top = 0; top < product.rows; top += rows) {
     for (int64_t left = 0; left < product.columns; left += columns) {
       const Interval i{top, std::min(rows, product.rows - top)};
@@ -90,9 +108,10 @@ template <class T>
         Product block = product.part(i, j, {k, std::min(depth, product.depth - k)});
         block.a = a.readable(block.a, block.rows, block.depth);
         block.b = b.readable(block.b, block.depth, block.columns);
-        block.result = sums.matrix(j.size);
+        if (!sums_in_place) block.result = sums.matrix(j.size);
         multiply_block<Sum<T>>(block, k > 0);
       }
+      if (sums_in_place) continue;
       convert<T, Sum<T>>(product.result.from(top, left), sums.matrix(j.size), i.size, j.size);
     }
   }
@@ -133,7 +152,8 @@ constexpr ProductKernels kernels_for() {
   } else {
     // A core's BLAS gets through some 160 GB of operand a second, and plain loops 3e9 elements.
     constexpr double time = has_blas<T> ? sizeof(Sum<T>) / 160e9 : 1 / 3e9;
-    ProductKernels kernels{multiply<T>, convert<T, T>, nullptr, max_workers<T>, sizeof(T), time};
+    ProductKernels kernels{multiply<T>,       copy_matrix<T>, nullptr, max_workers<T>,
+                           stored_dtype<T>(), sizeof(T),      time};
     if constexpr (std::is_same_v<T, Sum<T>>) kernels.add = add<T>;
     return kernels;
   }

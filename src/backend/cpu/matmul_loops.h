@@ -6,12 +6,25 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "backend/cpu/kernels.h"
 #include "backend/cpu/matmul_product.h"
 
 namespace plait::cpu {
 
 /// A bool as it lies in memory, where any byte but 0 is true.
 enum class Truth : uint8_t {};
+
+template <class T>
+constexpr DType stored_dtype() {
+  return dtype_of<std::conditional_t<std::is_same_v<T, Truth>, bool, T>>;
+}
+
+template <class T>
+void copy_matrix(Matrix target, Matrix source, int64_t rows, int64_t columns) {
+  const std::array<Tile, 2> tiles{{{target.data, target.column_stride, target.row_stride},
+                                   {source.data, source.column_stride, source.row_stride}}};
+  copy_kernel(stored_dtype<T>())(tiles.data(), rows, columns);
+}
 
 /// The type in which products of `T` are summed.
 template <class T>

@@ -97,6 +97,7 @@ struct ProductKernels {
   /// How many threads may run `multiply` at once.
   int (*max_workers)();
 
+  DType dtype;
   int64_t itemsize;
   double multiplication_time;  ///< In seconds, roughly.
 };
