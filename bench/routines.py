@@ -20,7 +20,7 @@ SIDE = 1000
 ROUND_SECONDS = 0.02
 
 # After a call, the threads of NumPy's BLAS spin for about 0.1 s, and would slow whoever comes next.
-REST_SECONDS = {"linalg": 0.15, "einsum": 0.15}
+REST_SECONDS = dict.fromkeys(("statistic", "product", "einsum", "linalg"), 0.15)
 
 # The operands that a case may name. Each is made from a generator with a seed of its own.
 OPERANDS: dict[str, Callable[[numpy.random.Generator], Any]] = {
@@ -45,6 +45,7 @@ OPERANDS: dict[str, Callable[[numpy.random.Generator], Any]] = {
     "tall": lambda rng: rng.standard_normal((N // 100, 100)),
     "tiny_stack": lambda rng: rng.standard_normal((N // 50, 3, 3)),
     "stack": lambda rng: rng.standard_normal((100, 50, 50)),
+    "stack32": lambda rng: rng.standard_normal((N // 50, 4, 4), numpy.float32),
     "rows": lambda rng: rng.integers(SIDE, size=SIDE),
     "half": lambda rng: rng.random(N) < 0.5,
     "most": lambda rng: rng.random(N) < 0.99,
@@ -69,7 +70,9 @@ EINSUMS = [
     "'ij,ji', matrix, definite",
     "'ij,ij->i', short_rows, short_rows",
     "'ij,jk', small, small",
+    "'ij,jk', small[::-1], small",
     "'bij,bkj->bik', stack, stack[::-1]",
+    "'bij,bjk->bik', stack, stack[:, ::-1]",
     "'bij,bjk->bik', tiny_stack, tiny_stack",
     "'bij,bj->bi', tiny_stack, tiny_stack[:, 0]",
     "'bij,bjk->ik', stack, stack",
@@ -138,6 +141,16 @@ CASES = [
         "np.cumsum(short_rows, axis=1)",
     ),
     *cases(
+        "fold",
+        "np.any(half)",
+        "np.all(most)",
+        "np.add.reduceat(x, np.arange(0, 1_000_000, 1000))",
+        "np.maximum.reduceat(x, np.arange(0, 1_000_000, 1000))",
+        "np.add.reduceat(labels, np.arange(0, 1_000_000, 100))",
+        "np.bitwise_or.reduce(labels.reshape(1000, -1), axis=1)",
+        "np.bitwise_xor.reduce(labels.reshape(1000, -1), axis=0)",
+    ),
+    *cases(
         "join",
         "np.concatenate([x, y])",
         "np.concatenate([matrix, matrix], axis=1)",
@@ -175,11 +188,26 @@ CASES = [
         "np.average(x, weights=y)",
         "np.cov(matrix)",
         "np.cov(short_rows.T)",
+        "np.cov(matrix[:600, :500])",
         "np.corrcoef(matrix)",
         "np.nansum(gappy)",
         "np.nanmax(gappy)",
         "np.nanstd(gappy, axis=0)",
         "np.nanmedian(gappy, axis=1)",
+    ),
+    *cases(
+        "product",
+        "matrix @ definite",
+        "matrix @ matrix.T",
+        "tall.T @ tall",
+        "matrix[:, ::2] @ definite[::2]",
+        "matrix[0] @ definite",
+        "matrix[:4] @ definite",
+        "matrix[:4] @ definite.T",
+        "matrix[:16] @ definite",
+        "matrix @ definite[:, :4]",
+        "tall @ matrix[:100, :32]",
+        "stack32 @ stack32",
     ),
     *cases(
         "einsum",

@@ -11,6 +11,7 @@
 #include "array/fold.h"
 #include "array/formulas.h"
 #include "array/joining.h"
+#include "array/truths.h"
 #include "array/views.h"
 #include "array/write.h"
 #include "base/error.h"
@@ -61,8 +62,7 @@ class Call {
                std::optional<Number> identity) const {
     const std::optional<Number>& initial = options_.initial;
     if (element_count(values.shape(), axes_) == 0) return at_start(values, dtype, identity);
-    const Array input = masked(as(values, dtype), identity);
-    Array result = fold(reduction, as(input, accumulator_type(reduction, dtype)), axes_);
+    Array result = fold_as(reduction, values, dtype, identity);
     if (initial) {
       result = plait::apply(*folding_op(reduction), {result, initial->to_array(dtype)});
     }
@@ -127,6 +127,17 @@ class Call {
   }
 
  private:
+  /// Gives the type of the accumulator.
+  Array fold_as(const Op& reduction, const Array& values, DType dtype,
+                const std::optional<Number>& identity) const {
+    const DType accumulator = accumulator_type(reduction, dtype);
+    const DType of_mask = &reduction == &op<"sum">() ? DType::int64 : DType::boolean;
+    if (options_.where == nullptr && accumulator == of_mask) {
+      if (std::optional<Array> result = fold_stored_mask(reduction, values, axes_)) return *result;
+    }
+    return fold(reduction, as(masked(as(values, dtype), identity), accumulator), axes_);
+  }
+
   /// The result before any element is folded in.
   Array at_start(const Array& values, DType dtype, const std::optional<Number>& identity) const {
     const std::optional<Number>& start = options_.initial ? options_.initial : identity;

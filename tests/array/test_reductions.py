@@ -255,3 +255,30 @@ def test_the_thread_count_changes_no_bits(shape):
 def test_all_true_bytes_tie_for_a_position(xp, n, name):
     truths = (ramp(xp, 3, n, dtype="uint8") | 1).view(bool)
     return [getattr(xp, name)(truths, axis=axis) for axis in (None, 0, 1)]
+
+
+@same_as_numpy(sizes=(5000, 8161, 600_011))
+def test_a_stored_mask_is_read_up_to_its_one_witness(xp, n):
+    results = []
+    for place in (0, 31, n // 2, min(8160, n - 2), n - 1):
+        mask = numpy.zeros((2, n), bool)
+        mask[1, place] = True
+        for stored in (xp.array(mask), xp.array(~mask)):
+            for part in (stored, stored[0], stored[1, 1:]):
+                results += [part.any(), part.all(), part.sum(), xp.count_nonzero(part, axis=-1)]
+                results += [part.all(-1, keepdims=True), part.max(-1), part.sum(-1, "uint8")]
+    return results
+
+
+@same_as_numpy
+def test_a_stored_mask_counts_any_byte_but_zero_once(xp):
+    mask = xp.array(numpy.random.default_rng(0).integers(256, size=(700, 2, 400), dtype="uint8"))
+    mask = mask.view(bool)
+    return xp.count_nonzero(mask), xp.count_nonzero(mask, axis=(1, 2)), mask.all(axis=(1, 2))
+
+
+def test_a_count_does_not_see_a_later_write_to_its_mask():
+    mask = plait.array(numpy.ones(1_000_000, bool))
+    count, is_full = mask.sum(), mask.all()
+    mask[-1] = False
+    assert (int(count), bool(is_full), bool(mask.all())) == (1_000_000, True, False)

@@ -176,6 +176,15 @@ def test_numpys_own_methods_run_in_plait():
     assert target.tolist() == [3, 4]
 
 
+@pytest.mark.parametrize("name", ["add", "maximum", "bitwise_xor", "logical_or", "fmin"])
+@same_as_numpy
+def test_runs_of_every_length_are_shared_between_threads(xp, name):
+    starts = numpy.cumsum(numpy.arange(600))
+    values = ramp(xp, 2, 180_000, dtype="int32")
+    fold = getattr(xp, name)
+    return fold.reduceat(values, starts, axis=1), fold.reduce(values.reshape(-1, 100), axis=1)
+
+
 def test_a_long_run_among_short_ones_is_summed_accurately():
     tenths = plait.full(200_000, 0.1, "float32")
     assert abs(plait.add.reduceat(tenths, plait.arange(1000))[-1] - 19_900.1) < 0.01

@@ -86,7 +86,9 @@ def nancumprod(
 
 def _without_nan(array: ndarray, loser: float) -> ndarray:
     """Puts in place of NaN an infinity, which can't beat any element."""
-    return _filled(array, complex(loser, loser) if array.dtype.kind == "c" else loser)
+    if array.dtype.kind == "f":
+        return (_core.fmax if loser < 0 else _core.fmin)(array, loser)
+    return _filled(array, complex(loser, loser))
 
 
 def _extreme(

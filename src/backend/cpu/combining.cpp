@@ -19,6 +19,9 @@ constexpr int64_t row_bytes = 1024;
 /// Halving a shorter row costs more than folding it element by element.
 constexpr int64_t shortest_row = 8;
 
+/// A run up to this long is folded in less time than the kernel's calls would take.
+constexpr int64_t longest_inline_run = 256;
+
 /// Where the values of a scatter go: value `i` to `targets.at(i) + position * step`.
 struct Places {
   Cursor targets;
@@ -57,7 +60,7 @@ class Steps {
 
   /// Folds at least `shortest_vector_run` adjacent elements, in an order that suits vectors: as the
   /// rows of a matrix into one row, and that by halves.
-  void fold_in_any_order(std::byte* total, std::byte* terms, int64_t count) const {
+  virtual void fold_in_any_order(std::byte* total, std::byte* terms, int64_t count) const {
     alignas(64) std::array<std::byte, row_bytes> room;
     std::byte* const row = room.data();
     int64_t width = std::min<int64_t>(row_bytes / size_, std::bit_floor<uint64_t>(count / 2));
@@ -98,6 +101,24 @@ class InlineSteps final : public Steps {
       const auto result = Function()(load_element<T>(place), load_element<T>(values.at(i)));
       store_element(place, static_cast<T>(result));
     }
+  }
+
+  void fold_in_any_order(std::byte* total, std::byte* terms, int64_t count) const override {
+    constexpr int64_t size = sizeof(T);
+    constexpr int64_t width = shortest_row;
+    if (count > longest_inline_run) return Steps::fold_in_any_order(total, terms, count);
+    auto row = load_element<std::array<T, width>>(terms);
+    const auto absorb = [](T& into, T term) { into = static_cast<T>(Function()(into, term)); };
+    int64_t i = width;
+    for (; i + width <= count; i += width) {
+#pragma GCC unroll 8
+      for (int64_t j = 0; j < width; ++j) absorb(row[j], load_element<T>(terms + (i + j) * size));
+    }
+    T result = row[0];
+#pragma GCC unroll 8
+    for (int64_t j = 1; j < width; ++j) absorb(result, row[j]);
+    for (; i < count; ++i) absorb(result, load_element<T>(terms + i * size));
+    store_element(total, result);
   }
 };
 
@@ -211,8 +232,10 @@ void fold_runs(const Op& op, Elements result, Elements array, Elements runs, int
   const Layout starts = line_starts(array.layout, axis, result.layout.shape[axis]);
   Layout spread{result.layout.shape, Dims(result.layout.ndim()), runs.layout.offset};
   spread.strides[axis] = runs.layout.strides[0];
-  const Nest nest{{{{result.base, result.layout}, {array.base, starts}, {runs.base, spread}}},
-                  result.layout};
+  Nest nest{{{{result.base, result.layout}, {array.base, starts}, {runs.base, spread}}},
+            result.layout};
+  nest.weight =
+      std::max<int64_t>(1, array.layout.shape[axis] / std::max<int64_t>(1, starts.shape[axis]));
   const int64_t stride = array.layout.strides[axis];
   const bool can_use_vectors = any_order && stride == itemsize(array.dtype);
   const auto step = [&](const Steps& steps, Cursor totals, Cursor lines, Cursor bounds,

@@ -74,12 +74,12 @@ struct Cut {
 };
 
 /// The outermost axis that threads can share in `wanted` parts, or else the one that comes closest.
-Cut cut_for_threads(const Axes& axes, int64_t wanted) {
+Cut cut_for_threads(const Axes& axes, int64_t wanted, int64_t weight) {
   Cut best;
   for (int index = 0; index < axes.size() && best.parts < wanted; ++index) {
     const NestAxis& axis = axes[index];
     if (axis.is_sequential) continue;
-    const int64_t strips = axis.extent * axis.written_stride / narrowest_strip_bytes;
+    const int64_t strips = axis.extent * axis.written_stride * weight / narrowest_strip_bytes;
     const int64_t parts = std::min({wanted, axis.extent, strips});
     if (parts > best.parts) best = {index, parts};
   }
@@ -106,7 +106,7 @@ void walk_part(Axes axes, const Origins& origins, Cut cut, int64_t part,
 }  // namespace
 
 void for_each_sheet(const Nest& nest, FunctionRef<void(Sheet)> kernel) {
-  const int64_t size = nest.operands[0].layout.size();
+  const int64_t size = nest.operands[0].layout.size() * nest.weight;
   if (size == 0) return;
   const Axes axes = arrange_axes(nest);
   Origins origins;
@@ -118,7 +118,7 @@ void for_each_sheet(const Nest& nest, FunctionRef<void(Sheet)> kernel) {
   const int workers = nest.may_use_threads ? num_threads() : 1;
   const int64_t fewest = 1 + size / largest_task;
   const int64_t wanted = std::clamp(workers * tasks_per_worker, fewest, size / smallest_task);
-  Cut cut = workers > 1 ? cut_for_threads(axes, wanted) : Cut();
+  Cut cut = workers > 1 ? cut_for_threads(axes, wanted, nest.weight) : Cut();
   const auto task = [&](int64_t part, int worker) {
     if (fewest > 1 && worker == 0) poll_interrupt();
     walk_part(axes, origins, cut, part, kernel);

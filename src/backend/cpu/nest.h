@@ -69,6 +69,9 @@ struct Nest {
   /// One thread goes along these axes, from start to end.
   AxisMask sequential = 0;
   bool may_use_threads = true;
+
+  /// How many elements the kernel reads for each of the nest's.
+  int64_t weight = 1;
 };
 
 /// Calls `kernel` on sheets that cover the nest once. It polls for interrupts if that takes long.
