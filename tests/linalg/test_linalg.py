@@ -3,6 +3,7 @@
 import inspect
 import itertools
 import pickle
+from operator import itemgetter
 
 import numpy
 import pytest
@@ -123,6 +124,26 @@ def test_least_squares_are_numpys(rcond, dtype):
         for columns in [(), (2,), (0,)]:
             a, b = draw(*shape, dtype=dtype), draw(shape[0], *columns, dtype=dtype, seed=1)
             check(f"lstsq(a, b, {rcond})", tolerance_for(dtype), a=a, b=b)
+
+
+@pytest.mark.parametrize("dtype", ["float64", "complex128"])
+@pytest.mark.parametrize("scale", [1, 1e-150, 1e140])
+def test_tall_matrices_of_any_scale_have_numpys_factors_and_solutions(dtype, scale):
+    a, b = draw(850, 40, dtype=dtype), draw(850, 3, dtype=dtype, seed=1)
+    a[:, 7] = a[:, 3]
+    tall = plait.array(a * scale)
+    for full_matrices in (False, True):
+        u, s, vh = map(numpy.asarray, plait.linalg.svd(tall, full_matrices))
+        assert_same(u[:, :40] * (s / scale) @ vh, a, atol=1e-11)
+        assert_same(
+            u.conj().T @ u, numpy.eye(u.shape[1], dtype=dtype), atol=1e-12, signed_zero=False
+        )
+    mixed = plait.linalg.svdvals(plait.stack([tall, plait.array(a)] * 2))
+    assert_same(mixed[::2] / scale, numpy.linalg.svdvals(numpy.stack([a, a])), atol=1e-11)
+    x, _, rank, s = plait.linalg.lstsq(tall, b)
+    assert_same(
+        (x * scale, rank, s / scale), itemgetter(0, 2, 3)(numpy.linalg.lstsq(a, b)), atol=1e-11
+    )
 
 
 def test_least_squares_of_dependent_columns_have_no_residuals():

@@ -60,6 +60,8 @@ struct Lapack {
   Subroutine getrs{is_real<T> ? "dgetrs" : "zgetrs"};
   Subroutine potrf{is_real<T> ? "dpotrf" : "zpotrf"};
   Subroutine geqrf{is_real<T> ? "dgeqrf" : "zgeqrf"};
+  Subroutine geqrt{is_real<T> ? "dgeqrt" : "zgeqrt"};
+  Subroutine gemqrt{is_real<T> ? "dgemqrt" : "zgemqrt"};
   Subroutine ungqr{is_real<T> ? "dorgqr" : "zungqr"};
   Subroutine heevd{is_real<T> ? "dsyevd" : "zheevd"};
   Subroutine geev{is_real<T> ? "dgeev" : "zgeev"};

@@ -4,6 +4,7 @@
 
 #include "backend/cpu/linalg/dense.h"
 #include "backend/cpu/linalg/kernels.h"
+#include "backend/cpu/linalg/shortening.h"
 #include "base/linalg_error.h"
 
 namespace plait::cpu::linalg {
@@ -22,7 +23,8 @@ class Svd {
         vh_(width(columns), columns),
         values_(count_),
         reals_(is_real<T> ? 0 : real_workspace()),
-        integers_(int64_t{8} * count_) {
+        integers_(int64_t{8} * count_),
+        shortening_(Shortening<T>::of(rows, columns, width(rows))) {
     if (vectors != Vectors::none) check_workspace(5.0 * count_ * (count_ + 2.0), count_);
   }
 
@@ -31,8 +33,12 @@ class Svd {
     if (count_ == 0) {
       u_.set_identity();
       vh_.set_identity();
+    } else if (shortening_ && shortening_->factor(a_)) {
+      u_.set_identity();
+      decompose(shortening_->triangle(), columns_);
+      if (vectors_ != Vectors::none) shortening_->multiply_by_q(a_, u_, width(rows_));
     } else if (a_.is_finite()) {
-      if (with_workspaces([&] { return call(); }, work_) != 0) fail();
+      decompose(a_, rows_);
     } else {
       if (a_.any_of([](T x) { return x != x; })) fail();
       constexpr double nan = std::numeric_limits<double>::quiet_NaN();
@@ -63,10 +69,15 @@ class Svd {
     return count * std::max(5 * count + 7, 2 * (std::max(rows_, columns_) + count) + 1);
   }
 
-  int call() const {
+  void decompose(const Dense<T>& a, int rows) {
+    if (shortening_) work_ = {};  // Its size depends on the rows.
+    if (with_workspaces([&] { return call(a, rows); }, work_) != 0) fail();
+  }
+
+  int call(const Dense<T>& a, int rows) const {
     const char job = vectors_ == Vectors::none ? 'N' : vectors_ == Vectors::reduced ? 'S' : 'A';
     const auto gesdd = [&](auto*... workspaces) {
-      return Lapack<T>::get().gesdd(job, rows_, columns_, a_.data(), a_.pitch(), values_.data(),
+      return Lapack<T>::get().gesdd(job, rows, columns_, a.data(), a.pitch(), values_.data(),
                                     u_.data(), u_.pitch(), vh_.data(), vh_.pitch(), work_.data(),
                                     work_.size(), workspaces...);
     };
@@ -79,6 +90,7 @@ class Svd {
   Scratch<double> values_, reals_;
   Scratch<int> integers_;
   Workspace<T> work_;
+  std::optional<Shortening<T>> shortening_;
 };
 
 template <class T>
@@ -100,7 +112,8 @@ class LeastSquares {
         sides_(sides),
         a_(rows, columns),
         x_(std::max(rows, columns), std::max(sides, 1)),
-        values_(count()) {}
+        values_(count()),
+        shortening_(Shortening<T>::of(rows, columns, sides)) {}
 
   void solve(const Problem& problem) {
     a_.load(problem.inputs[0]);
@@ -108,7 +121,11 @@ class LeastSquares {
     if (count() == 0) return;
     x_.load(problem.inputs[1], rows_, sides_);
     std::memcpy(&rcond_, problem.inputs[2].data, sizeof rcond_);
-    if (!a_.is_finite() || run() != 0) {
+    const bool is_shortened =
+        shortening_ && Shortening<T>::is_moderate(x_) && shortening_->factor(a_);
+    if (is_shortened) shortening_->multiply_by_adjoint_q(a_, x_, sides_);
+    const Dense<T>& a = is_shortened ? shortening_->triangle() : a_;
+    if (!a.is_finite() || run(a, is_shortened ? columns_ : rows_) != 0) {
       throw LinAlgError("SVD did not converge in Linear Least Squares");
     }
   }
@@ -122,9 +139,14 @@ class LeastSquares {
  private:
   int count() const { return std::min(rows_, columns_); }
 
-  int run() {
+  int run(const Dense<T>& a, int rows) {
+    if (shortening_) {  // Their sizes depend on the rows.
+      work_ = {};
+      reals_ = {};
+      integers_ = {};
+    }
     const auto gelsd = [&](auto*... workspaces) {
-      return Lapack<T>::get().gelsd(rows_, columns_, std::max(sides_, 1), a_.data(), a_.pitch(),
+      return Lapack<T>::get().gelsd(rows, columns_, std::max(sides_, 1), a.data(), a.pitch(),
                                     x_.data(), x_.pitch(), values_.data(), rcond_, &rank_,
                                     work_.data(), work_.size(), workspaces...);
     };
@@ -144,6 +166,7 @@ class LeastSquares {
   Workspace<T> work_;
   Workspace<double> reals_;
   Workspace<int> integers_;
+  std::optional<Shortening<T>> shortening_;
 };
 
 template <class T>
