@@ -1,5 +1,7 @@
 #include "base/placement.h"
 
+#include <ctime>
+
 namespace plait {
 namespace {
 
@@ -19,6 +21,14 @@ std::optional<cpu_set_t> cpus_of(pthread_t thread) {
 cpu_set_t without_this_cpu(cpu_set_t cpus) {
   if (const int cpu = sched_getcpu(); cpu >= 0 && CPU_COUNT(&cpus) > 1) CPU_CLR(cpu, &cpus);
   return cpus;
+}
+
+int64_t running_time_of(pthread_t thread) {
+  constexpr int64_t nanoseconds_per_second = 1'000'000'000;
+  clockid_t clock = 0;
+  timespec time{};
+  if (pthread_getcpuclockid(thread, &clock) == 0) clock_gettime(clock, &time);
+  return time.tv_sec * nanoseconds_per_second + time.tv_nsec;
 }
 
 KeptAway::KeptAway(pthread_t thread) : thread_(thread), before_(cpus_of(thread)) {

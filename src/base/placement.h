@@ -7,6 +7,7 @@
 #include <pthread.h>
 #include <sched.h>
 
+#include <cstdint>
 #include <optional>
 
 namespace plait {
@@ -16,6 +17,9 @@ std::optional<cpu_set_t> cpus_of(pthread_t thread);
 
 /// `cpus` without the one that this thread is on, unless that is the only one.
 cpu_set_t without_this_cpu(cpu_set_t cpus);
+
+/// How long a thread has run for, in nanoseconds, or zero if the system won't say.
+int64_t running_time_of(pthread_t thread);
 
 /// Bars `thread` from this thread's CPU, for as long as it lives.
 class KeptAway {

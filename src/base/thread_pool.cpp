@@ -77,8 +77,10 @@ class Waiter {
   /// Says that this thread is the one that waits, and is plait's own to place.
   void belong_to_this_worker() { worker_ = pthread_self(); }
 
- private:
-  static constexpr int elsewhere = std::numeric_limits<int>::max();
+  /// It grows only while the worker has a CPU, and is zero while it sleeps.
+  int64_t running_time() const {
+    return worker_cpu_ < 0 || asleep_ ? 0 : running_time_of(*worker_);
+  }
 
   static bool spin_until(Spin spin, const auto& ready) {
     if (ready()) return true;
@@ -92,6 +94,9 @@ class Waiter {
     } while (std::chrono::steady_clock::now() < deadline);
     return false;
   }
+
+ private:
+  static constexpr int elsewhere = std::numeric_limits<int>::max();
 
   std::atomic<bool> asleep_ = false;
   sem_t semaphore_;
@@ -145,7 +150,23 @@ class Pool {
       seats_[worker].share = {start(worker), start(worker + 1), workers};
     }
     work(0, workers);
-    seats_[0].waiter.wait_until(Spin::keeping_cpu, [this] { return unfinished_ == 0; });
+    wait_for_tasks(workers);
+  }
+
+  /// A caller that sleeps may wake to find its CPU given away, so it spins while workers are
+  /// running. If they have lost their own CPUs, it sleeps, which lets one of them have this one.
+  void wait_for_tasks(int workers) {
+    constexpr int most_spins = 64;
+    const auto finished = [this] { return unfinished_ == 0; };
+    int64_t time_before = -1;
+    for (int spin = 0; spin < most_spins; ++spin) {
+      if (Waiter::spin_until(Spin::keeping_cpu, finished)) return;
+      int64_t time = 0;
+      for (int worker = 1; worker < workers && !finished(); ++worker)
+        time += seats_[worker].waiter.running_time();
+      if (time == std::exchange(time_before, time)) break;
+    }
+    seats_[0].waiter.wait_until(Spin::keeping_cpu, finished);
   }
 
   void work(int worker, int workers) {

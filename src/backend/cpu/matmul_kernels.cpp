@@ -6,9 +6,11 @@
 #include <memory>
 
 #include "backend/cpu/blas.h"
+#include "backend/cpu/kernels.h"
 #include "backend/cpu/matmul_blas.h"
 #include "backend/cpu/matmul_loops.h"
 #include "backend/cpu/matmul_product.h"
+#include "backend/cpu/steps/vector_products.h"
 #include "base/thread_pool.h"
 
 namespace plait::cpu {
@@ -125,11 +127,41 @@ bool needs_blocks(const Product& product) {
   return product.columns > 1 && product.depth * product.columns > l1_bytes / int64_t{sizeof(T)};
 }
 
+const VectorProductTable& current_vector_products() {
+#if defined(__x86_64__)
+  if (instruction_set() == "avx512") return avx512::vector_product_table();
+  if (instruction_set() == "avx2") return avx2::vector_product_table();
+#endif
+  return baseline::vector_product_table();
+}
+
+/// Returns false, having done nothing, unless it is a matrix of long lines times a column.
+template <class T>
+bool multiply_by_column(const Product& product) {
+  constexpr int64_t size = sizeof(T);
+  constexpr int64_t least_line = 256;
+  constexpr int64_t least_lines = 16;
+  if (product.columns != 1 || std::min(product.rows, product.depth) < least_lines) return false;
+  const auto& [result, a, b, rows, columns, depth] = product;
+  const auto& steps = std::get<VectorProducts<T>>(current_vector_products());
+  if (a.column_stride == size && b.row_stride == size && depth >= least_line) {
+    steps.dot_rows({a.data, a.row_stride, rows, depth, b.data, result.data, result.row_stride});
+  } else if (a.row_stride == size && result.row_stride == size && rows >= least_line) {
+    steps.add_rows({a.data, a.column_stride, depth, rows, result.data, b.data, b.row_stride});
+  } else {
+    return false;
+  }
+  return true;
+}
+
 template <class T>
 void multiply(const Product& product) {
   const bool loops =
       has_blas<T> ? product.multiplications() <= tiny_product : !needs_blocks<T>(product);
   if (loops) return multiply_by_loops<T>(product, false);
+  if constexpr (std::is_floating_point_v<T>) {
+    if (multiply_by_column<T>(product.rows == 1 ? product.transposed() : product)) return;
+  }
   if constexpr (has_blas<T> && std::is_same_v<T, Sum<T>>) {
     if (multiply_by_blas<T>(product, false)) return;
   }
