@@ -49,9 +49,8 @@ def ones() -> Any:
 
 def build(name: str, dependency: str, *flags: str) -> Path:
     source, library = SOURCES / f"{name}.cpp", BUILDS / f"{name}.so"
-    if not library.exists() or library.stat().st_mtime < max(
-        map(os.path.getmtime, (source, dependency))
-    ):
+    changed = max(os.path.getmtime(source), os.path.getmtime(dependency))
+    if not library.exists() or os.path.getmtime(library) < changed:
         BUILDS.mkdir(parents=True, exist_ok=True)
         compiler = shlex.split(os.environ.get("CXX", "c++"))
         options = ["-std=c++20", "-O2", "-DNDEBUG", "-shared", "-fPIC"]

@@ -73,11 +73,11 @@ PlaitError* new_error(const char* kind, const char* message, Location where,
   }
 }
 
-PlaitError* translate_exception(const std::exception& thrown) noexcept {
+PlaitError* translate_exception(const std::exception& thrown, Location where) noexcept {
   try {
     const auto* own = dynamic_cast<const plait::Error*>(&thrown);
     return new_error(own != nullptr ? name_of(own->kind()) : detail::kind_of(thrown), thrown.what(),
-                     {}, make_object<Thrown>());
+                     where, make_object<Thrown>());
   } catch (const std::exception&) {
     return out_of_memory();
   }

@@ -13,7 +13,7 @@ PlaitError* new_error(const char* kind, const char* message, Location where,
 
 /// The error for the exception that is being handled, which it keeps as its origin. It is the
 /// `detail::translator` of plait's own libraries.
-PlaitError* translate_exception(const std::exception& thrown) noexcept;
+PlaitError* translate_exception(const std::exception& thrown, Location where) noexcept;
 
 /// What `translate_exception` made this error from, or null.
 std::exception_ptr original_exception(const PlaitError& error);

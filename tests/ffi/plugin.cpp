@@ -43,6 +43,10 @@ void axpy(const Elements<float>& y, const Elements<const float>& x, float a) {
   for (int64_t i = 0; i < y.shape()[0]; ++i) y(i) += a * x(i);
 }
 
+Function make_reader(Elements<const double> x) {
+  return [x = std::move(x)] { return std::pair(x(0), get_function("op.sum")(x)); };
+}
+
 Any norm(Any x) {
   return get_function("op.sqrt")(get_function("op.sum")(get_function("op.multiply")(x, x)));
 }
@@ -131,6 +135,7 @@ PLAIT_MODULE(module) {
       .def("adder", [](int64_t n) { return [n](int64_t x) { return x + n; }; })
       .def("axpy", axpy)
       .def("address", [](const Elements<const void>& x) { return uintptr_t(x.data()); })
+      .def("reader", make_reader)
       .def("norm", norm)
       .def("fail", fail)
       .def("catch_error", catch_error)

@@ -142,6 +142,21 @@ def test_a_routine_writes_through_a_strided_view(plugin, xp):
     assert (before == 2).all()
 
 
+@pytest.mark.parametrize("xp", [plait, numpy], ids=["plait", "numpy"])
+def test_elements_that_are_kept_follow_the_array_and_outlive_it(plugin, xp):
+    x = xp.array([1.0] * 10_000)
+    read = plugin.reader(x)
+    x += 1
+    del x
+    assert read() == (2, 20_000)
+
+
+def test_an_array_is_lazy_again_after_its_elements_were_read(plugin):
+    x = plait.array([1.0] * 10_000)
+    plugin.address(x)
+    assert not plait._core.is_computed(x + 1)
+
+
 def test_an_array_that_does_not_fit_is_refused_not_copied(plugin):
     x = numpy.ones(3, "float32")
     for y, given in [

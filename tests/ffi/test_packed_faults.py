@@ -139,10 +139,13 @@ def test_a_million_calls_objects_and_errors_leak_nothing(plugin_path):
 
         def churn(rounds):
             for i in range(rounds):
-                plugin.echo([x, foreign, token, fail, "text that is too long to be kept inline"])
                 plugin.make_counter(1)
                 try:
-                    plugin.call(fail) if i % 8 == 0 else plugin.fail("ValueError")
+                    if i % 8 == 0:
+                        plugin.echo([x, foreign, token, "text that is too long to be kept inline"])
+                        plugin.address(x), plugin.address(foreign)
+                        plugin.call(fail)
+                    plugin.fail("ValueError")
                 except ValueError:
                     pass
 

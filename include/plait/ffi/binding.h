@@ -54,9 +54,14 @@ class Pack {
   bool owned_[count + 1]{};
 };
 
-/// An object is passed by reference, and all else as a value of its own.
+/// What is made for a parameter: a reference to an object, and for all else a value of its own.
 template <class Parameter, class Plain = std::remove_cvref_t<Parameter>>
-using Passed = std::conditional_t<std::is_base_of_v<Object, Plain>, Plain&, Plain>;
+struct Passing {
+  using Type = std::conditional_t<std::is_base_of_v<Object, Plain>, Plain&, Plain>;
+};
+
+template <class Parameter>
+using Passed = typename Passing<Parameter>::Type;
 
 template <class T>
 using Crossing = std::conditional_t<std::is_reference_v<T>, std::remove_reference_t<T>*, T>;
@@ -65,6 +70,11 @@ template <class T>
 [[gnu::always_inline]] inline T unpack(const PlaitFunction* callee, const PlaitValue* arguments,
                                        int32_t index) {
   const PlaitValue& argument = arguments[index];
+  if constexpr (requires { T::is_lent(AnyView(argument)); }) {
+    if (T::is_lent(AnyView(argument))) [[likely]] {
+      return T(*reinterpret_cast<const PlaitArray*>(argument.as.object));
+    }
+  }
   std::optional<Crossing<T>> value = Convert<Crossing<T>>::from(AnyView(argument));
   if (!value) [[unlikely]] {
     throw_error(plait_argument_error(callee, index, &argument));
@@ -79,6 +89,13 @@ template <class T>
   } else {
     return *std::move(value);
   }
+}
+
+/// It writes field by field, since copying whole what was just written in parts stalls a processor.
+inline void give(Any value, PlaitValue* result) {
+  const PlaitValue owned = value.detach();
+  result->kind = owned.kind;
+  result->as = owned.as;
 }
 
 template <class T>
@@ -118,9 +135,9 @@ struct PLAIT_LOCAL Binding<Callable, Result(Parameters...)> {
       if constexpr (std::is_void_v<Result>) {
         callable(static_cast<Passed<Parameters>&&>(values)...);
       } else if constexpr (std::is_reference_v<Passed<Result>>) {
-        *result = Any(&callable(static_cast<Passed<Parameters>&&>(values)...)).detach();
+        give(&callable(static_cast<Passed<Parameters>&&>(values)...), result);
       } else {
-        *result = Any(callable(static_cast<Passed<Parameters>&&>(values)...)).detach();
+        give(callable(static_cast<Passed<Parameters>&&>(values)...), result);
       }
     }
   };

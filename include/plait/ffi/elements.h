@@ -94,11 +94,12 @@ class Elements {
   }
   T* end() const { return data() + size(); }
 
- private:
+ protected:
   friend struct Convert<Elements>;
 
+  /// Takes over a reference to the array.
   explicit Elements(const PlaitArray& array)
-      : array_(Object::from_header(&array.header)), tensor_(array.elements) {}
+      : array_(Ref<Object>::adopt(Object::from_header(&array.header))), tensor_(array.elements) {}
 
   static bool fits(DType dtype, PlaitDLDevice device) {
     if constexpr (is_typed) {
@@ -125,9 +126,13 @@ class Elements {
     return loan_ != nullptr;
   }
 
-  bool is_aligned() const {
-    return reinterpret_cast<uintptr_t>(data()) % alignof(std::conditional_t<is_typed, T, char>) ==
-           0;
+  static bool is_aligned(const PlaitDLTensor& tensor) {
+    const uintptr_t address = reinterpret_cast<uintptr_t>(tensor.data) + tensor.byte_offset;
+    return address % alignof(std::conditional_t<is_typed, T, char>) == 0;
+  }
+
+  static bool permits(const PlaitArray& array) {
+    return std::is_const_v<T> || (array.flags & PLAIT_WRITABLE) != 0;
   }
 
   Ref<Object> array_;
@@ -135,8 +140,36 @@ class Elements {
   PlaitDLManagedTensorVersioned* loan_ = nullptr;
 };
 
+namespace detail {
+
+/// Serves a parameter that is a const reference. That can't outlive the call, so it need not count.
 template <class T>
-inline constexpr uint64_t detail::parameter_flags<Elements<T>> = PLAIT_WANTS_ELEMENTS;
+struct UncountedElements : Elements<T> {
+  explicit UncountedElements(const PlaitArray& array) : Elements<T>(array) {}
+  UncountedElements(UncountedElements&&) noexcept = default;
+  ~UncountedElements() { static_cast<void>(this->array_.detach()); }
+
+  /// Whether the caller has lent just what is wanted, so that there is nothing to convert.
+  static bool is_lent(AnyView value) {
+    if (!value.holds(PLAIT_TYPE_ARRAY)) return false;
+    const auto& array = *reinterpret_cast<const PlaitArray*>(value.raw().as.object);
+    const PlaitDLTensor* const tensor = array.elements;
+    return tensor != nullptr && Elements<T>::permits(array) &&
+           Elements<T>::fits(tensor->dtype, tensor->device) && Elements<T>::is_aligned(*tensor);
+  }
+};
+
+template <class T>
+struct Passing<const Elements<T>&> {
+  using Type = UncountedElements<T>;
+};
+
+template <class T>
+inline constexpr uint64_t parameter_flags<Elements<T>> = PLAIT_WANTS_ELEMENTS;
+template <class T>
+inline constexpr uint64_t parameter_flags<UncountedElements<T>> = PLAIT_WANTS_ELEMENTS;
+
+}  // namespace detail
 
 /// It leaves as its array.
 template <class T>
@@ -148,18 +181,29 @@ struct Convert<Elements<T>> {
     return text;
   }
   static AnyView view(const Elements<T>& elements) { return elements.array_; }
-  static std::optional<Elements<T>> from(AnyView value) {
+
+  template <class Result = Elements<T>>
+  static std::optional<Result> from(AnyView value) {
     if (!value.holds(PLAIT_TYPE_ARRAY)) return std::nullopt;
     const auto& array = *reinterpret_cast<const PlaitArray*>(value.raw().as.object);
-    if (!std::is_const_v<T> && (array.flags & PLAIT_WRITABLE) == 0) return std::nullopt;
-    Elements<T> elements(array);
+    if (!Elements<T>::permits(array)) return std::nullopt;
+    if constexpr (std::is_same_v<Result, Elements<T>>) value.object()->retain();
+    Result elements(array);
     if (!elements.open()) return std::nullopt;
-    if (!elements.is_aligned()) refuse_alignment(value);
+    if (!Elements<T>::is_aligned(elements.tensor())) refuse_alignment(value);
     return elements;
   }
 
   [[noreturn, gnu::cold, gnu::noinline]] static void refuse_alignment(AnyView value) {
     throw ValueError("the elements of " + value.description() + " are not aligned", {});
+  }
+};
+
+template <class T>
+struct Convert<detail::UncountedElements<T>> {
+  static std::string name() { return Convert<Elements<T>>::name(); }
+  static auto from(AnyView value) {
+    return Convert<Elements<T>>::template from<detail::UncountedElements<T>>(value);
   }
 };
 

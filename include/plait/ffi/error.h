@@ -100,9 +100,9 @@ inline void check(PlaitError* error) {
 
 namespace detail {
 
-/// Gets the first look at the exceptions that leave this library's functions, and returns null for
-/// those that it doesn't know. It is called inside the handler.
-PLAIT_LOCAL inline PlaitError* (*translator)(const std::exception& thrown) = nullptr;
+/// If it is set, it makes the errors for the standard exceptions that leave this library's
+/// functions. It is called inside the handler.
+PLAIT_LOCAL inline PlaitError* (*translator)(const std::exception& thrown, Location) = nullptr;
 
 inline const char* kind_of(const std::exception& thrown) {
   if (dynamic_cast<const std::bad_alloc*>(&thrown)) return "MemoryError";
@@ -126,8 +126,8 @@ PLAIT_LOCAL [[gnu::cold, gnu::noinline]] inline PlaitError* current_error(
   } catch (const Error& error) {
     return error.share();
   } catch (const std::exception& thrown) {
-    PlaitError* const known = detail::translator != nullptr ? detail::translator(thrown) : nullptr;
-    if (known != nullptr) return known;
+    if (detail::translator != nullptr)
+      return detail::translator(thrown, {file, static_cast<int>(line)});
     return plait_error_new(detail::kind_of(thrown), thrown.what(), file, line);
   } catch (...) {
     return plait_error_new("RuntimeError", "an exception that is no std::exception", file, line);
