@@ -50,14 +50,6 @@ SHAPES = [
 both_products = pytest.mark.parametrize("name", ["matmul", "dot"])
 
 
-@pytest.fixture(params=plait._core.available_instruction_sets())
-def instruction_set(request):
-    previous = plait._core.instruction_set()
-    plait._core.use_instruction_set(request.param)
-    yield
-    plait._core.use_instruction_set(previous)
-
-
 def sample(shape, dtype="float64", seed=0):
     rng = numpy.random.default_rng(seed)
     values = rng.integers(-3, 4, shape)
@@ -115,7 +107,7 @@ def in_every_order(x):
 def test_thin_products_cover_every_remainder_of_a_tile(dtype, instruction_set):
     a, b = sample((13, 211), dtype), sample((211, 81), dtype, seed=1)
     left, rights = plait.array(a), in_every_order(b)[:2]
-    for rows, columns, right in itertools.product(range(2, 14), range(2, 82, 3), rights):
+    for rows, columns, right in itertools.product(range(1, 14), range(1, 82, 3), rights):
         depth = 211 - columns % 17
         expected = a[:rows, :depth] @ b[:depth, :columns]
         assert_same(left[:rows, :depth] @ right[:depth, :columns], expected)
@@ -124,7 +116,7 @@ def test_thin_products_cover_every_remainder_of_a_tile(dtype, instruction_set):
 THIN = [(3, 301, 1030), (29, 600, 300), (1030, 301, 3), (700, 600, 20), (5, 4200, 7), (999, 9, 70)]
 
 
-@pytest.mark.parametrize(("rows", "depth", "columns"), [*THIN, (1100, 300, 130)])
+@pytest.mark.parametrize(("rows", "depth", "columns"), [*THIN, (1100, 300, 130), (43, 9001, 1)])
 def test_large_operands_may_lie_in_any_order(rows, depth, columns, instruction_set):
     a, b = sample((rows, depth)), sample((depth, columns), seed=1)
     expected = a @ b

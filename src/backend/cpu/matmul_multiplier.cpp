@@ -40,8 +40,6 @@ const ProductTable& current_table() {
 /// For a few rows times a matrix, which is read once, in the order in which it lies.
 std::optional<Sweep> sweep_for_few_rows(const ProductSteps& steps, const Product& product,
                                         int64_t itemsize) {
-  // Adding up the lanes of a dot product costs as much as this many of its terms.
-  constexpr int64_t terms_per_dot = 16;
   constexpr int64_t longest_dot = 2048;  // So that the rows of `a` stay in cache.
   // The processor fetches ahead in only a few long rows at once. But each slab also moves the
   // result, and so must be several times its size.
@@ -49,7 +47,8 @@ std::optional<Sweep> sweep_for_few_rows(const ProductSteps& steps, const Product
   constexpr int64_t terms_per_row = 4;
 
   if (product.rows > few_rows) return std::nullopt;
-  if (product.b.row_stride == itemsize && product.depth >= terms_per_dot * product.rows) {
+  // In shorter dot products, adding up the lanes would cost more than packing `b`.
+  if (product.b.row_stride == itemsize && product.depth >= steps.lanes * product.rows) {
     return Sweep{.step = steps.take_dots,
                  .slab_depth = longest_dot,
                  .packs_a = product.a.column_stride != itemsize};

@@ -13,6 +13,17 @@ namespace {
 /// and stay there only if the loops over them are unrolled.
 constexpr bool has_many_registers = simd::native_bytes == 64;
 
+constexpr int64_t fetch_distance = 256;
+
+template <int vectors>
+[[gnu::always_inline]] inline void fetch_ahead(const std::byte* row) {
+  constexpr int cache_line = 64;
+#pragma GCC unroll 4
+  for (int byte = 0; byte < vectors * simd::native_bytes; byte += cache_line) {
+    __builtin_prefetch(row + fetch_distance + byte);
+  }
+}
+
 /// A tile that is a few vectors wide. Only the last of them may be partial.
 template <class T>
 struct Combination {
@@ -28,8 +39,12 @@ struct Combination {
     const Matrix result = product.result.from(i, j);
     const Matrix a = product.a.from(i, 0);
     const Matrix b = product.b.from(0, j);
+    // A panel takes a little from each of more rows than the processor can follow by itself.
+    const bool fetches_result = (last.count - unit_columns) * size_of<T> >= fetch_distance;
+    const bool fetches_b = fetches_result && i == 0;
     V sums[rows][vectors] = {};
     for (int64_t k = 0, depth = product.depth; k < depth; ++k) {
+      if (fetches_b) fetch_ahead<vectors>(b.at(k, 0));
       V terms[vectors];
 #pragma GCC unroll 4
       for (int v = 0; v < vectors; ++v) terms[v] = load(b.at(k, 0) + v * sizeof(V), extent(v), V{});
@@ -42,6 +57,7 @@ struct Combination {
     }
 #pragma GCC unroll 6
     for (int row = 0; row < rows; ++row) {
+      if (fetches_result) fetch_ahead<vectors>(result.at(row, 0));
 #pragma GCC unroll 4
       for (int v = 0; v < vectors; ++v) {
         std::byte* const place = result.at(row, 0) + v * sizeof(V);
@@ -115,8 +131,28 @@ void sweep(const Product& product, bool add) {
   }
 }
 
+/// Neighbouring columns of `b` would be short runs of memory, and the processor would stop fetching
+/// ahead at the end of each. A tile takes them from far apart, and so follows a few long runs.
 template <class T>
-constexpr ProductSteps steps{sweep<Combination<T>>, sweep<Dots<T>>, lane_count<Lanes<T>>};
+void take_dots(const Product& product, bool add) {
+  constexpr int64_t runs = Dots<T>::most_units;
+  const int64_t run = product.columns / runs;
+  const Interval rows{0, product.rows};
+  const Interval terms{0, product.depth};
+  Product spread = product.part(rows, {0, runs}, terms);
+  spread.b.column_stride *= run;
+  spread.result.column_stride *= run;
+  for (int64_t j = 0; j < run; ++j) {
+    spread.b.data = product.b.at(0, j);
+    spread.result.data = product.result.at(0, j);
+    sweep<Dots<T>>(spread, add);
+  }
+  if (runs * run == product.columns) return;
+  sweep<Dots<T>>(product.part(rows, {runs * run, product.columns % runs}, terms), add);
+}
+
+template <class T>
+constexpr ProductSteps steps{sweep<Combination<T>>, take_dots<T>, lane_count<Lanes<T>>};
 
 }  // namespace
 
