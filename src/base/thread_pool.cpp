@@ -44,6 +44,20 @@ void relax_cpu() {
 #endif
 }
 
+/// Gives up after `spin_time`.
+bool spin_until(Spin spin, const auto& ready) {
+  if (ready()) return true;
+  const auto deadline = std::chrono::steady_clock::now() + spin_time;
+  do {
+    for (int pause = 0; pause < pauses_per_yield; ++pause) {
+      relax_cpu();
+      if (ready()) return true;
+    }
+    if (spin == Spin::offering_cpu) std::this_thread::yield();
+  } while (std::chrono::steady_clock::now() < deadline);
+  return false;
+}
+
 /// Where one thread waits for others. Waking it never blocks, as taking a mutex could.
 class Waiter {
  public:
@@ -54,7 +68,6 @@ class Waiter {
 
   /// Whoever makes `ready()` true must do so by a sequentially consistent write, and then `wake`.
   void wait_until(Spin spin, const auto& ready) {
-    if (worker_) worker_cpu_.store(sched_getcpu(), std::memory_order_release);
     while (!spin_until(spin, ready)) {
       asleep_ = true;
       if (ready() && asleep_.exchange(false)) return;
@@ -62,46 +75,15 @@ class Waiter {
     }
   }
 
+  bool is_asleep() const { return asleep_; }
+
   void wake() {
-    const bool was_asleep = asleep_ && asleep_.exchange(false);
-    const int cpu = worker_cpu_;
-    // A worker that is awake may be waiting for this very CPU.
-    std::optional<KeptAway> kept_away;
-    if (cpu >= 0 && (was_asleep || cpu == sched_getcpu())) {
-      worker_cpu_ = elsewhere;
-      kept_away.emplace(*worker_);
-    }
-    if (was_asleep) sem_post(&semaphore_);
-  }
-
-  /// Says that this thread is the one that waits, and is plait's own to place.
-  void belong_to_this_worker() { worker_ = pthread_self(); }
-
-  /// It grows only while the worker has a CPU, and is zero while it sleeps.
-  int64_t running_time() const {
-    return worker_cpu_ < 0 || asleep_ ? 0 : running_time_of(*worker_);
-  }
-
-  static bool spin_until(Spin spin, const auto& ready) {
-    if (ready()) return true;
-    const auto deadline = std::chrono::steady_clock::now() + spin_time;
-    do {
-      for (int pause = 0; pause < pauses_per_yield; ++pause) {
-        relax_cpu();
-        if (ready()) return true;
-      }
-      if (spin == Spin::offering_cpu) std::this_thread::yield();
-    } while (std::chrono::steady_clock::now() < deadline);
-    return false;
+    if (asleep_ && asleep_.exchange(false)) sem_post(&semaphore_);
   }
 
  private:
-  static constexpr int elsewhere = std::numeric_limits<int>::max();
-
   std::atomic<bool> asleep_ = false;
   sem_t semaphore_;
-  std::optional<pthread_t> worker_;
-  std::atomic<int> worker_cpu_ = -1;  ///< Where the worker last began to wait.
 };
 
 /// The unclaimed part of one worker's share of the tasks. It says who may take from it, so claiming
@@ -120,6 +102,13 @@ constexpr int64_t max_round = std::numeric_limits<decltype(Share::end)>::max();
 struct alignas(sharing_distance) Seat {
   std::atomic<Share> share;
   Waiter waiter;
+  Placement placement;
+  std::atomic<bool> is_working = false;
+
+  /// A worker that is awake already may be queuing for the waker's CPU.
+  void wake_worker() {
+    if (waiter.is_asleep() || placement.is_here()) placement.send_away([this] { waiter.wake(); });
+  }
 };
 
 /// It is never destroyed and its threads are detached, so exit waits for nothing and breaks
@@ -153,18 +142,22 @@ class Pool {
     wait_for_tasks(workers);
   }
 
-  /// A caller that sleeps may wake to find its CPU given away, so it spins while workers are
-  /// running. If they have lost their own CPUs, it sleeps, which lets one of them have this one.
+  /// A caller that sleeps may wake to find its CPU given away, so it spins while a worker is
+  /// running. One that has lost its own CPU would not be back for milliseconds, and gets this one.
   void wait_for_tasks(int workers) {
     constexpr int most_spins = 64;
     const auto finished = [this] { return unfinished_ == 0; };
+    const auto end = seats_.begin() + workers;
     int64_t time_before = -1;
     for (int spin = 0; spin < most_spins; ++spin) {
-      if (Waiter::spin_until(Spin::keeping_cpu, finished)) return;
-      int64_t time = 0;
-      for (int worker = 1; worker < workers && !finished(); ++worker)
-        time += seats_[worker].waiter.running_time();
-      if (time == std::exchange(time_before, time)) break;
+      if (spin_until(Spin::keeping_cpu, finished)) return;
+      const auto late = std::find_if(seats_.begin(), end,
+                                     [](const Seat& seat) { return seat.is_working.load(); });
+      if (late == end) break;
+      const int64_t time = late->placement.running_time();
+      if (time != std::exchange(time_before, time)) continue;
+      late->placement.bring_here();
+      break;
     }
     seats_[0].waiter.wait_until(Spin::keeping_cpu, finished);
   }
@@ -172,7 +165,7 @@ class Pool {
   void work(int worker, int workers) {
     // Waking is a system call, so it spreads as a tree and does not all fall to the caller.
     for (const int next : {2 * worker + 1, 2 * worker + 2}) {
-      if (next < workers) seats_[next].waiter.wake();
+      if (next < workers) seats_[next].wake_worker();
     }
     int64_t finished = 0;
     for (int step = 0; step < workers; ++step) {
@@ -207,12 +200,14 @@ class Pool {
   [[noreturn]] void serve(int worker) {
     pthread_setname_np(pthread_self(), "plait-worker");
     Seat& seat = seats_[worker];
-    seat.waiter.belong_to_this_worker();
     while (true) {
       Share share;
+      seat.placement.note_this_thread();
       seat.waiter.wait_until(Spin::offering_cpu,
                              [&] { return (share = seat.share).is_open_to(worker); });
+      seat.is_working.store(true, std::memory_order_relaxed);
       work(worker, share.workers);
+      seat.is_working.store(false, std::memory_order_relaxed);
     }
   }
 

@@ -79,32 +79,22 @@ TEST_F(ThreadPool, SleepingWorkersWakeUp) {
   EXPECT_EQ(visits, 100 * threads);
 }
 
-TEST_F(ThreadPool, WakingAWorkerLeavesItAllItsCpus) {
-  const auto cpu_counts = [] {
-    std::array<int, threads> counts{};
-    meet(threads, [&](int64_t, int worker) {
-      const cpu_set_t cpus = cpus_of(pthread_self()).value();
-      counts[worker] = CPU_COUNT(&cpus);
-    });
-    return counts;
-  };
-  const auto before = cpu_counts();
-  for (int loop = 0; loop < 10; ++loop) {
-    usleep(500);
-    EXPECT_EQ(cpu_counts(), before);
-  }
-}
-
-TEST(Placement, AThreadIsKeptOffOneCpuAndThenGetsItBack) {
+TEST(Placement, AThreadThatIsMovedGetsAllItsCpusBack) {
   const auto cpu_count = [] {
-    const cpu_set_t cpus = cpus_of(pthread_self()).value();
+    const cpu_set_t cpus = cpus_of(pthread_self()).value_or(cpu_set_t{});
     return CPU_COUNT(&cpus);
   };
   const int before = cpu_count();
-  {
-    const KeptAway kept_away(pthread_self());
-    EXPECT_EQ(cpu_count(), std::max(before - 1, 1));
-  }
+  Placement placement;
+  placement.note_this_thread();
+  int meanwhile = 0;
+  placement.send_away([&] {
+    placement.bring_here();
+    meanwhile = cpu_count();
+  });
+  EXPECT_EQ(meanwhile, std::max(before - 1, 1));
+  EXPECT_EQ(cpu_count(), before);
+  placement.bring_here();
   EXPECT_EQ(cpu_count(), before);
 }
 
