@@ -32,8 +32,8 @@ constexpr std::chrono::microseconds spin_time{60};
 /// Enough pauses that a system call between them adds little to the time it takes to notice work.
 constexpr int pauses_per_yield = 64;
 
-/// An idle worker may be on the very CPU that the caller needs. The caller never offers its own, as
-/// another process would keep it for milliseconds.
+/// An idle worker may be on the very CPU that the caller needs. The caller offers its own only to a
+/// worker that it waits for, as another process would keep it for milliseconds.
 enum class Spin : uint8_t { keeping_cpu, offering_cpu };
 
 void relax_cpu() {
@@ -149,15 +149,17 @@ class Pool {
     const auto finished = [this] { return unfinished_ == 0; };
     const auto end = seats_.begin() + workers;
     int64_t time_before = -1;
-    for (int spin = 0; spin < most_spins; ++spin) {
-      if (spin_until(Spin::keeping_cpu, finished)) return;
+    Spin spin = Spin::keeping_cpu;
+    for (int count = 0; count < most_spins; ++count) {
+      if (spin_until(spin, finished)) return;
+      if (spin == Spin::offering_cpu) continue;
       const auto late = std::find_if(seats_.begin(), end,
                                      [](const Seat& seat) { return seat.is_working.load(); });
       if (late == end) break;
       const int64_t time = late->placement.running_time();
       if (time != std::exchange(time_before, time)) continue;
       late->placement.bring_here();
-      break;
+      spin = Spin::offering_cpu;
     }
     seats_[0].waiter.wait_until(Spin::keeping_cpu, finished);
   }
