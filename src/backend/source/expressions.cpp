@@ -21,6 +21,7 @@ constexpr Spelling for_all(std::string_view name, std::string_view text) {
 }
 
 // These avoid combining conditions: GCC won't vectorise a repeated one with a varying one.
+// `if_nan` is a function so that GCC sees its last argument alone, and makes one instruction of it.
 constexpr std::array spellings{
     Spelling{"add", "A + B", "A + B"},
     Spelling{"subtract", "A - B", "A - B"},
@@ -37,10 +38,10 @@ constexpr std::array spellings{
     Spelling{"trunc", "__builtin_truncF(A)"},
     Spelling{"fabs", "__builtin_fabsF(A)"},
     Spelling{"copysign", "__builtin_copysignF(A, B)"},
-    Spelling{"maximum", "A != A ? A : A > B ? A : B", "A > B ? A : B"},
-    Spelling{"minimum", "A != A ? A : A < B ? A : B", "A < B ? A : B"},
-    Spelling{"fmax", "B != B ? A : B < A ? A : B", "B < A ? A : B"},
-    Spelling{"fmin", "B != B ? A : A < B ? A : B", "A < B ? A : B"},
+    Spelling{"maximum", "if_nanF(A, A, A > B ? A : B)", "A > B ? A : B"},
+    Spelling{"minimum", "if_nanF(A, A, A < B ? A : B)", "A < B ? A : B"},
+    Spelling{"fmax", "if_nanF(B, A, A > B ? A : B)", "B < A ? A : B"},
+    Spelling{"fmin", "if_nanF(B, A, A < B ? A : B)", "A < B ? A : B"},
     Spelling{"chain", "either_is_zeroF(A, B) ? 0 : A * B"},
     Spelling{"isnan", "A != A"},
     Spelling{"bitwise_and", {}, "A & B", "A & B"},
@@ -111,6 +112,8 @@ std::string_view helper_functions() {
   }
 EITHER_IS_ZERO(either_is_zerof, float, unsigned)
 EITHER_IS_ZERO(either_is_zero, double, unsigned long long)
+static inline float if_nanf(float x, float a, float b) { return x != x ? a : b; }
+static inline double if_nan(double x, double a, double b) { return x != x ? a : b; }
 )";
 }
 

@@ -26,12 +26,14 @@ template <class T>
   if (begin < end) visit(begin, First{(end - begin) / size_of<T>});
 }
 
+/// Takes `count` rows that are `spacing` apart.
 template <class T, int count>
-[[gnu::flatten]] void dot_some(RowsAndVectors job, int64_t top) {
+[[gnu::flatten]] void dot_some(RowsAndVectors job, int64_t top, int64_t spacing) {
   using V = Lanes<T>;
   constexpr int64_t run_bytes = run_length * sizeof(V);
   const int64_t row_bytes = job.columns * size_of<T>;
   const std::byte* const first = job.matrix + top * job.pitch;
+  const int64_t pitch = spacing * job.pitch;
   std::array<V, count> totals{};
   for (int64_t left = 0; left < row_bytes; left += run_bytes) {
     std::array<V, count> sums{};
@@ -39,7 +41,7 @@ template <class T, int count>
       const V factors = load(job.across + at, extent, V{});
 #pragma GCC unroll rows_together
       for (int i = 0; i < count; ++i) {
-        sums[i] = simd::fma(load(first + i * job.pitch + at, extent, V{}), factors, sums[i]);
+        sums[i] = simd::fma(load(first + i * pitch + at, extent, V{}), factors, sums[i]);
       }
     });
 #pragma GCC unroll rows_together
@@ -48,7 +50,7 @@ template <class T, int count>
   for (int i = 0; i < count; ++i) {
     T total = 0;
     for (int lane = 0; lane < lane_count<V>; ++lane) total += totals[i][lane];
-    store(job.down + (top + i) * job.step_down, total);
+    store(job.down + (top + i * spacing) * job.step_down, total);
   }
 }
 
@@ -73,10 +75,10 @@ template <class T, int count>
 
 template <class T>
 void dot_rows(RowsAndVectors job) {
-  int64_t top = 0;
-  for (; top + rows_together <= job.rows; top += rows_together)
-    dot_some<T, rows_together>(job, top);
-  for (; top < job.rows; ++top) dot_some<T, 1>(job, top);
+  // Rows from far apart make a few long streams. Neighbours would start new ones at every step.
+  const int64_t spacing = job.rows / rows_together;
+  for (int64_t top = 0; top < spacing; ++top) dot_some<T, rows_together>(job, top, spacing);
+  for (int64_t top = spacing * rows_together; top < job.rows; ++top) dot_some<T, 1>(job, top, 0);
 }
 
 template <class T>
