@@ -23,6 +23,9 @@ __all__ = ["choose", "compress", "extract", "piecewise", "select"]
 
 def _in_common_type(choices: Iterable[ArrayLike]) -> list[ndarray]:
     operands = [as_operand(choice) for choice in choices]
+    dtypes = {operand.dtype if type(operand) is ndarray else None for operand in operands}
+    if len(dtypes) == 1 and None not in dtypes:
+        return operands
     dtype = result_type(*operands)
     return [as_array(operand, dtype) for operand in operands]
 
@@ -61,7 +64,8 @@ def choose(
         raise ValueError("choose: there must be at least one choice")
     options = _in_common_type(choices)
     numbers = within("choose", safely_as("choose", a, numpy.intp), len(options), mode)
-    result = _first_true([numbers == n for n in range(len(options))], options, options[-1])
+    tested = options[:-1] or options
+    result = _first_true([numbers == n for n in range(len(tested))], tested, options[-1])
     if out is not None and out.shape != result.shape:
         raise TypeError(f"choose: 'out' has shape {out.shape}, but the result has {result.shape}")
     return deliver(result, out)

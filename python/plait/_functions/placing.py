@@ -28,6 +28,8 @@ def _check_cast(name: str, source: numpy.dtype[Any], target: DTypeLike, casting:
 
 def safely_as(name: str, value: Any, dtype: DTypeLike) -> ndarray:
     """Numbers and lists take the type whatever they hold, but an array must cast to it safely."""
+    if type(value) is ndarray and value.dtype == dtype:
+        return value
     if hasattr(value, "dtype") and not isscalar(value):
         _check_cast(name, as_array(value).dtype, dtype, "safe")
     return as_array(value, dtype)
@@ -39,8 +41,10 @@ def copyto(
 ) -> None:
     """`dst[...] = src`, where `where` is true, if the casting rule allows it."""
     target, source = as_target("copyto", dst), as_operand(src)
-    is_weak = not isinstance(source, ndarray) or _core.is_weak(source)
-    dtype = result_type(target, source) if is_weak else source.dtype
+    if not isinstance(source, ndarray):
+        dtype = numpy.result_type(target.dtype, source)
+    else:
+        dtype = result_type(target, source) if _core.is_weak(source) else source.dtype
     _check_cast("copyto", dtype, target.dtype, casting)
     if where is not True:
         mask = _core.broadcast_to(safely_as("copyto", where, bool), target.shape)
@@ -103,7 +107,9 @@ def putmask(a: ndarray, /, mask: ArrayLike, values: ArrayLike) -> None:
     """Where `mask` is true, writes the value at the same flat position. The values repeat."""
     target, chosen, source = _masked_write("putmask", a, mask, values)
     if source.size > 0:
-        spread = source[0] if source.size == 1 else resize(source, target.shape)
+        if source.size not in (1, target.size):
+            source = resize(source, target.size)
+        spread = source[0] if source.size == 1 else source.reshape(target.shape)
         target[...] = _core.where(chosen, spread, target)
 
 

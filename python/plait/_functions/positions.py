@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 __all__ = ["ravel_multi_index", "unravel_index"]
 
+_POSITION = numpy.dtype(numpy.int64)
+_UNSIGNED = numpy.dtype(numpy.uint64)
 _LARGEST_POSITION = 2**63 - 1
 
 
@@ -27,7 +29,7 @@ def as_positions(name: str, value: ArrayLike) -> ndarray:
     positions = as_array(value)
     if positions.dtype.kind not in "biu":
         raise TypeError(f"{name}: the indices must be integers, not {positions.dtype}")
-    return positions.astype(int, copy=False)
+    return positions if positions.dtype is _POSITION else positions.astype(_POSITION)
 
 
 def within(name: str, positions: ndarray, extent: int, mode: Any = "raise") -> ndarray:
@@ -45,7 +47,7 @@ def within(name: str, positions: ndarray, extent: int, mode: Any = "raise") -> n
         zeros = _core.broadcast_to(0, extent)
         return positions + zeros[_core.where(positions < 0, extent, positions)]
     # Read as unsigned, a negative position is a huge one.
-    if positions.size > 0 and (largest := int(positions.view(numpy.uint64).max())) >= extent:
+    if positions.size > 0 and (largest := int(positions.view(_UNSIGNED).max())) >= extent:
         culprit = largest if largest <= _LARGEST_POSITION else largest - 2**64
         raise ValueError(f"{name}: index {culprit} is out of bounds for size {extent}")
     return positions
