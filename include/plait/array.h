@@ -6,4 +6,5 @@
 #include <plait/array/elementwise.h>
 #include <plait/array/functions.h>
 #include <plait/array/linalg.h>
+#include <plait/array/nn.h>
 #include <plait/array/transforms.h>

@@ -6,9 +6,19 @@
 
 #include "array/advanced_indexing.h"
 #include "array/registration.h"
+#include "array/subscript.h"
+#include "array/tracing.h"
+#include "array/write.h"
 
 namespace plait {
 namespace {
+
+using Selectors = std::vector<Selector>;
+
+/// A scalar is an integer like any other, unless a transform lets it vary.
+bool is_position(const Array& key) {
+  return key.is_scalar() && is_integer(key.dtype()) && !is_abstract(key);
+}
 
 [[noreturn]] void refuse(const ffi::Any& item) {
   throw IndexError(
@@ -19,8 +29,8 @@ namespace {
 Selector to_selector(const ffi::Any& item) {
   using Bound = std::optional<int64_t>;
   if (item.is_none()) return IndexItem::new_axis();
-  if (const Array* array = array_in(item)) return *array;
-  if (item.kind() == PLAIT_INT) return IndexItem::integer(item.as<int64_t>());
+  if (const Array* array = array_in(item); array != nullptr && !is_position(*array)) return *array;
+  if (const auto position = item.try_as<int64_t>()) return IndexItem::integer(*position);
   if (item.try_as<std::string_view>() == "...") return IndexItem::ellipsis();
   const auto slice = item.try_as<std::tuple<Bound, Bound, Bound>>();
   if (!slice) refuse(item);
@@ -31,20 +41,38 @@ Selector to_selector(const ffi::Any& item) {
   return IndexItem::slice(start, stop, std::max(step.value_or(1), lowest_step));
 }
 
-Array index_by(const Array& array, const ffi::List& key) {
-  std::vector<Selector> selectors;
-  for (const ffi::Any& item : key) selectors.push_back(to_selector(item));
+Selectors to_selectors(const ffi::List& keys) {
+  Selectors selectors;
+  selectors.reserve(keys.size());
+  for (const ffi::Any& key : keys) selectors.push_back(to_selector(key));
+  return selectors;
+}
+
+std::optional<IndexItems> basic_items(const Selectors& selectors) {
   IndexItems items;
   for (const Selector& selector : selectors) {
-    const auto* const item = std::get_if<IndexItem>(&selector);
-    if (item == nullptr) return index(array, selectors);
-    items.push_back(*item);
+    if (!std::holds_alternative<IndexItem>(selector)) return std::nullopt;
+    items.push_back(std::get<IndexItem>(selector));
   }
-  return index(array, items);
+  return items;
+}
+
+Array index_by(const Array& array, const ffi::List& keys) {
+  const Selectors selectors = to_selectors(keys);
+  const std::optional<IndexItems> items = basic_items(selectors);
+  return items ? index(array, *items) : index(array, selectors);
+}
+
+void assign_by(const Array& array, const ffi::List& keys, const OwnedOperand& source) {
+  check_writable(array);
+  const Selectors selectors = to_selectors(keys);
+  const std::optional<IndexItems> items = basic_items(selectors);
+  items ? assign_index(array, *items, source) : assign_selected(array, selectors, source);
 }
 
 [[maybe_unused]] const bool registered = [] {
   register_operation("index(x, key)", index_by);
+  register_engine_function("array.set(x, key, value)", assign_by);
   register_operation("size(x, axis)", [](const Array& x, const std::optional<Dims>& axes) {
     return axes ? element_count(x.shape(), normalize_axes("size", *axes, x.ndim())) : x.size();
   });

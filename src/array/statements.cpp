@@ -1,5 +1,5 @@
 /// Puts in the registry, as "array.<name>", what Python does to an array by its syntax and built-in
-/// functions. Indexing is in subscript.cpp.
+/// functions. Indexing is in registration_indexing.cpp.
 #include <complex>
 #include <vector>
 

@@ -101,12 +101,13 @@ TEST(Api, GradientsHaveTheTypesOfTheirArguments) {
   using Model = std::map<std::string, Array>;
   const auto loss = [](const Model& model, int column) {
     const Array scaled = model.at("w") * stop_gradient(model.at("b"));
-    return std::pair(Array(scaled[column]), Arrays{scaled});
+    return std::pair(scaled[column], Arrays{scaled});
   };
   const auto [by_name, aux] = grad(loss)({{"w", x}, {"b", y}}, 1);
   EXPECT_EQ(by_name.at("w").to_vector(), (Values{0, 5}));
   EXPECT_EQ(by_name.at("b").to_vector(), (Values{0, 0}));
   EXPECT_EQ(aux[0].to_vector(), (Values{3, 10}));
+  EXPECT_EQ(value_and_grad(loss)({{"w", x}, {"b", y}}, 0).first.first.item(), 3);
 }
 
 TEST(Api, DerivativesFollowWritesAndBranchesButRefuseToBeDropped) {

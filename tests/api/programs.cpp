@@ -104,6 +104,11 @@ const std::pair<const char*, Program> programs[] = {
          Arrays{linalg::svd(x).vh, linalg::svd(x, false).s,
                 linalg::lstsq(x.T(), square(x[0])).residuals}),
 
+    SAME("[maximum(x.T @ a.T + a[0], 0), exp(x) / sum(exp(x), 0), x[None, :2, ::2] * 3]",
+         Arrays{nn::relu(nn::linear(x.T(), a, a[0])), nn::softmax(x, 0),
+                nn::conv2d(x(newaxis, slice(2)), full({1, 1, 1, 1}, 3.0), none, Shape{1, 2},
+                           "valid")}),
+
     SAME("[x[1], x[-1, 2], x[1][2], x[::-1, 1::2], x[..., None, -1], x[()], x[5:]]",
          Arrays{x[1], x(-1, 2), x[1][2], x(slice(none, none, -1), slice(1, {}, 2)),
                 x(ellipsis, newaxis, -1), x(), x[slice(5, none)]}),

@@ -59,6 +59,12 @@ def test_every_ufunc_of_the_registry_has_a_function():
     assert declared == arities | dict.fromkeys(["erf", "erfc", "expit", "logit"], 1)
 
 
+def test_every_layer_has_a_function():
+    header = (HERE.parents[1] / "include/plait/array/nn.h").read_text()
+    declared = set(re.findall(r"(?<!define )PLAIT_LAYER\((\w+)\)", header))
+    assert declared == set(plait.nn.__all__) - {"seed"}
+
+
 def test_a_cpp_function_fuses_with_its_caller(module):
     values = numpy.linspace(0, 1, LARGE)
     x = plait.array(values)

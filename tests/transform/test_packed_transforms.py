@@ -75,11 +75,11 @@ def test_a_misused_transform_says_why(error, text, name, given, arguments):
 
 def test_an_index_is_a_list_of_plain_values():
     x = plait.arange(6).reshape(2, 3)
-    assert call("array.get", x, [None, "...", [None, None, -2]]).tolist() == [[[2, 0], [5, 3]]]
-    assert call("array.get", x, [[None, None, -(2**63)]]).tolist() == [[3, 4, 5]]
+    assert call("op.index", x, [None, "...", [None, None, -2]]).tolist() == [[[2, 0], [5, 3]]]
+    assert call("op.index", x, [[None, None, -(2**63)]]).tolist() == [[3, 4, 5]]
     for key in (1.5, "x", [1, 2], True, 2**63, x.sum() / 2):
         with pytest.raises(IndexError):
-            call("array.get", x, [key])
+            call("op.index", x, [key])
     with pytest.raises(ValueError, match="step cannot be zero"):
         call("array.set", x, [[0, 1, 0]], 1)
     with pytest.raises(ValueError, match="'sin' is not"):

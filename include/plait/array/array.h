@@ -232,6 +232,10 @@ class Indexed : public Array {
  public:
   Indexed(const Array& source, ffi::List keys)
       : Array(read(source, keys)), source_(source), keys_(std::move(keys)) {}
+
+  /// The whole of `source`. It is how one arrives from a packed call, as a part of a tuple may.
+  explicit Indexed(const Array& source)
+      : Array(source), source_(source), keys_(Key::list({ellipsis})) {}
   Indexed(const Indexed&) = default;
 
   Indexed& operator=(const Indexed&) & = default;
@@ -254,7 +258,7 @@ class Indexed : public Array {
   static ffi::Ref<ffi::Object> read(const Array& source, const ffi::List& keys) {
     const ffi::AnyView array = source.view();
     try {
-      return ffi::detail::take_object(detail::call<"array.get">(array, keys));
+      return ffi::detail::take_object(detail::call<"op.index">(array, keys));
     } catch (const ffi::TypeError& error) {
       return ffi::Ref<ffi::Object>(ffi::Object::from_header(&error.raw().header));
     }
@@ -291,7 +295,11 @@ struct Convert<Array> {
 };
 
 template <>
-struct Convert<Indexed> : Convert<Array> {};
+struct Convert<Indexed> : Convert<Array> {
+  static std::optional<Indexed> from(AnyView value) {
+    return std::optional<Indexed>(Convert<Array>::from(value));
+  }
+};
 
 template <>
 struct Convert<Operand> {

@@ -7,9 +7,6 @@ namespace plait::inline api {
 
 namespace detail {
 
-template <class T>
-using Row = std::initializer_list<T>;
-
 template <class Range>
 concept Contiguous = requires(const Range& range) {
   requires Element<std::remove_cvref_t<decltype(*range.data())>>;
@@ -39,7 +36,8 @@ Array array(const Range& values, MaybeDType dtype = none) {
   return api::array(values.data(), values.size(), dtype);
 }
 
-inline Array array(const std::vector<bool>& values, MaybeDType dtype = none) {
+template <std::same_as<std::vector<bool>> Bits>
+Array array(const Bits& values, MaybeDType dtype = none) {
   return api::array(std::vector<uint8_t>(values.begin(), values.end()), dtype.value_or(bool_));
 }
 
@@ -49,17 +47,18 @@ Array array(T number, MaybeDType dtype = none) {
 }
 
 template <Element T>
-Array array(detail::Row<T> values, MaybeDType dtype = none) {
+Array array(std::initializer_list<T> values, MaybeDType dtype = none) {
   return api::array(values.begin(), values.size(), dtype);
 }
 
 template <Element T>
-Array array(detail::Row<detail::Row<T>> rows, MaybeDType dtype = none) {
+Array array(std::initializer_list<std::initializer_list<T>> rows, MaybeDType dtype = none) {
   return detail::stack_rows(rows, dtype);
 }
 
 template <Element T>
-Array array(detail::Row<detail::Row<detail::Row<T>>> matrices, MaybeDType dtype = none) {
+Array array(std::initializer_list<std::initializer_list<std::initializer_list<T>>> matrices,
+            MaybeDType dtype = none) {
   return detail::stack_rows(matrices, dtype);
 }
 

@@ -104,8 +104,9 @@ inline Array vstack(const Arrays& arrays) { return detail::call<"op.vstack">(arr
 inline Array repeat(const Array& x, const Array& repeats, MaybeAxis axis = none) {
   return detail::call<"op.repeat">(x, repeats, axis);
 }
-inline Arrays split(const Array& x, int64_t sections, int64_t axis = 0) {
-  return detail::call<"op.split">(x, sections, axis).as<Arrays>();
+template <detail::Integral Count>  // Or `{2}` might be a count, and not a cut.
+Arrays split(const Array& x, Count sections, int64_t axis = 0) {
+  return detail::call<"op.split">(x, sections, axis).template as<Arrays>();
 }
 inline Arrays split(const Array& x, std::initializer_list<detail::Integer> cuts, int64_t axis = 0) {
   return detail::call<"op.split_at">(x, Shape(cuts), axis).as<Arrays>();
