@@ -19,6 +19,7 @@ from plait import (
     nn as nn,
     optim as optim,
     special as special,
+    sym as sym,
     tree as tree,
 )
 from plait._devices import *
@@ -43,8 +44,8 @@ else:
     # As with NumPy's, a star import must not hide the built-in `eval`.
     __all__ = [name for name in _numpy.__all__ if not name.startswith("_")] + ["__version__"]
     globals().update({name: vars(_core)[name] for name in __all__ if name in vars(_core)})
+    CompileError = _core.CompileError
 
-CompileError = _core.CompileError
 get_num_threads = _core.get_num_threads
 set_num_threads = _core.set_num_threads
 

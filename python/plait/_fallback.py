@@ -7,6 +7,7 @@ import time
 import warnings
 from _thread import get_ident  # Importing `threading` would slow down `import plait`.
 from collections.abc import Callable, Mapping, Sequence
+from contextvars import ContextVar
 from types import FrameType
 from typing import Any
 
@@ -29,6 +30,16 @@ _EXEMPT_NAMES = {
     *_TEXT_NAMES,
 }
 
+is_under_vmap = ContextVar("is_under_vmap", default=False)
+
+
+class Recorder:
+    """An operand that takes over any call that would go to NumPy, as a symbol does."""
+
+    @staticmethod
+    def _plait_record(name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+        raise NotImplementedError
+
 
 def to_numpy(value: Any, call: str = "numpy.asarray()", is_decision: bool = False) -> Any:
     """Under a transform, `call` is refused values that it could bring back into the computation."""
@@ -47,7 +58,7 @@ def from_numpy(value: Any) -> Any:
     """Data that plait can't represent stays NumPy's: other dtypes, masked arrays and the like."""
     if type(value) is numpy.ndarray:
         return _core.asarray(value) if is_representable(value) else value
-    if isinstance(value, numpy.generic):
+    if issubclass(type(value), numpy.generic):
         return _core.asarray(value)[()] if is_representable(value) else value
     if type(value) is numpy.memmap:
         return _mapped.from_mapping(value)
@@ -59,6 +70,16 @@ def frozen_draws(source: str) -> RuntimeError:
         f"{_core.source_line()}: {source} can't run under jit, which would freeze its draws."
         " Draw outside the jitted function, and pass the values as an argument"
     )
+
+
+def check_can_draw(source: str) -> None:
+    if _core.is_tracing_for_jit():
+        raise frozen_draws(source)
+    if is_under_vmap.get():
+        raise RuntimeError(
+            f"{_core.source_line()}: {source} can't run under vmap, which would give every example"
+            " the same draws. Draw for the whole batch outside, and map over the values"
+        )
 
 
 def _is_in_package(frame: FrameType) -> bool:
@@ -119,12 +140,16 @@ def call(
     kwargs: Mapping[str, Any] | None = None,
 ) -> Any:
     """Runs NumPy's `function`, which users know as `name`, and returns plait arrays."""
-    if name.startswith("random.") and _core.is_tracing_for_jit():
-        raise frozen_draws(name)
+    if name.startswith("random."):
+        check_can_draw(name)
     if is_by_design(name):
         if name.endswith(".shuffle") and args and isinstance(args[0], list):
             return function(*args, **kwargs or {})  # It must reorder the list, and not a copy.
         return _run(name, function, args, kwargs or {})
+
+    for leaf in tree.leaves((tuple(args), dict(kwargs or {}))):
+        if isinstance(leaf, Recorder):
+            return leaf._plait_record(name, args, kwargs or {})
 
     _check_policy(name)
     start = time.monotonic()

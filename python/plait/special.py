@@ -5,7 +5,7 @@ Floats keep their type, and integers become float64.
 
 import typing as _typing
 
-from plait import _core
+from plait import _core, _fallback
 
 if _typing.TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -13,21 +13,30 @@ if _typing.TYPE_CHECKING:
 __all__ = ["erf", "erfc", "expit", "logit"]
 
 
+def _apply(name: str, x: "ArrayLike", out: _core.ndarray | None) -> _core.ndarray:
+    result: _core.ndarray
+    if isinstance(x, _fallback.Recorder):
+        result = x._plait_record(name, (x,), {} if out is None else {"out": out})
+    else:
+        result = getattr(_core, f"_{name}")(x, out)
+    return result
+
+
 def erf(x: "ArrayLike", /, out: _core.ndarray | None = None) -> _core.ndarray:
     """The error function: `2 / sqrt(pi)` times the integral of `exp(-t**2)` from 0 to `x`."""
-    return _core._erf(x, out)
+    return _apply("erf", x, out)
 
 
 def erfc(x: "ArrayLike", /, out: _core.ndarray | None = None) -> _core.ndarray:
     """`1 - erf(x)`, accurate where that is small."""
-    return _core._erfc(x, out)
+    return _apply("erfc", x, out)
 
 
 def expit(x: "ArrayLike", /, out: _core.ndarray | None = None) -> _core.ndarray:
     """The logistic function `1 / (1 + exp(-x))`, without overflow."""
-    return _core._expit(x, out)
+    return _apply("expit", x, out)
 
 
 def logit(p: "ArrayLike", /, out: _core.ndarray | None = None) -> _core.ndarray:
     """`log(p / (1 - p))`, the inverse of `expit`. It is NaN outside [0, 1]."""
-    return _core._logit(p, out)
+    return _apply("logit", p, out)

@@ -2,6 +2,8 @@
 
 #include <plait/ffi/error.h>
 
+#include <cerrno>
+#include <filesystem>
 #include <new>
 #include <string_view>
 
@@ -98,6 +100,9 @@ void set_python_error(std::exception& error) {
     PyErr_SetString(linalg_error, error.what());
   } else if (const auto* from_engine = dynamic_cast<const Error*>(&error)) {
     PyErr_SetString(exception_type(from_engine->kind()), error.what());
+  } else if (const auto* file = dynamic_cast<const std::filesystem::filesystem_error*>(&error)) {
+    errno = file->code().value();  // Python picks the subclass of OSError that suits it.
+    PyErr_SetFromErrnoWithFilename(PyExc_OSError, file->path1().c_str());
   } else if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr) {
     PyErr_NoMemory();
   } else {

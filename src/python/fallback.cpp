@@ -4,6 +4,13 @@
 
 namespace plait::python {
 
+void yield_to_recorder(nb::handle object) {
+  if (PyList_CheckExact(object.ptr()) || PyTuple_CheckExact(object.ptr())) return;
+  if (nb::hasattr(object.type(), "_plait_record")) {
+    throw NotNative("expected values, but ", repr_of(object), " has none");
+  }
+}
+
 nb::object make_tuple(std::span<PyObject* const> items) {
   nb::object tuple = checked(PyTuple_New(std::ssize(items)));
   for (Py_ssize_t i = 0; i < std::ssize(items); ++i) {

@@ -33,6 +33,9 @@ template <class Body, class InNumpy>
   });
 }
 
+/// Throws NotNative for a `Recorder` of that module, such as a symbol, which then gets the call.
+void yield_to_recorder(nb::handle object);
+
 nb::object make_tuple(std::span<PyObject* const> items);
 
 /// Calls `function` as the user did.

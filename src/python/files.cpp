@@ -5,8 +5,6 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
-#include <cerrno>
-
 #include "base/host.h"
 #include "io/safetensors.h"
 #include "python/bindings.h"
@@ -33,13 +31,11 @@ io::StoredType to_stored_type(const std::string& name) {
   return *io::find_stored_type(*dtype);
 }
 
-/// Python picks the subclass of OSError that suits the number.
 void translate_file_error(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
-  } catch (const std::filesystem::filesystem_error& error) {
-    errno = error.code().value();
-    PyErr_SetFromErrnoWithFilename(PyExc_OSError, error.path1().c_str());
+  } catch (std::filesystem::filesystem_error& error) {
+    set_python_error(error);
   }
 }
 

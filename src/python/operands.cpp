@@ -6,6 +6,7 @@
 
 #include "python/dtypes.h"
 #include "python/error_state.h"
+#include "python/fallback.h"
 #include "python/foreign.h"
 #include "python/nested_lists.h"
 
@@ -95,6 +96,7 @@ Array to_array(nb::handle object, std::optional<DType> dtype) {
   } else if (PyArray_IsScalar(pointer, Generic)) {
     if (std::optional<Array> scalar = from_numpy_scalar(pointer)) return *std::move(scalar);
   }
+  yield_to_recorder(object);
   return parse_array(object, dtype);
 }
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "array/tracing.h"
+#include "python/fallback.h"
 
 namespace plait::python {
 namespace {
@@ -19,6 +20,7 @@ std::string_view to_text(std::string_view parameter, nb::handle object) {
 }
 
 int64_t to_index(nb::handle object, PyObject* if_too_large) {
+  if (PyIndex_Check(object.ptr()) == 0) yield_to_recorder(object);
   const Py_ssize_t value = PyNumber_AsSsize_t(object.ptr(), if_too_large);
   if (value == -1 && PyErr_Occurred() != nullptr) throw_python_error();
   return value;

@@ -185,7 +185,7 @@ class CallBuilder {
                       "in sym.op(\"", operation_.name, "\", ..., num_outputs=2)");
     }
     const int64_t count = implied ? *implied : *options_.output_count;
-    if (options_.output_count.value_or(count) != count) {
+    if (options_.output_count && *options_.output_count != count) {
       throw ValueError(operation_.name, " has ", count, " outputs, not ", *options_.output_count);
     }
     if (count < 1 || count > max_outputs_of_node) {

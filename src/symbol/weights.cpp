@@ -46,18 +46,35 @@ void deduce_convolution(Deduction& inputs) {
   deduce_rows(inputs, {any_size, is_known ? channels / groups[0] : any_size, any_size, any_size});
 }
 
+void deduce_transposed_convolution(Deduction& inputs) {
+  inputs.require("weight", {size_of(inputs, "input", -3), any_size, any_size, any_size});
+}
+
+/// One slope for all channels is valid too, if it is declared.
+void deduce_prelu(Deduction& inputs) {
+  if (!inputs.shape_of("weight")) inputs.require("weight", {size_of(inputs, "input", 1)});
+}
+
+/// Only MXNet's may have its channels on another axis.
+int channel_axis(const Node& batch_norm) {
+  const Argument* const axis = batch_norm.argument("axis");
+  const auto* const constant = axis != nullptr ? axis->get_if<Argument::Constant>() : nullptr;
+  return constant != nullptr ? constant->value.try_as<int8_t>().value_or(1) : 1;
+}
+
 void deduce_batch_norm(Deduction& inputs) {
-  const Dims channels{size_of(inputs, "input", 1)};
+  const Dims channels{size_of(inputs, "input", channel_axis(inputs.node()))};
   for (const char* each : {"weight", "bias", "running_mean", "running_var"}) {
     inputs.require(each, channels);
   }
 }
 
 void deduce_layer_norm(Deduction& inputs) {
-  if (const std::optional<Dims> shape = sizes_in(inputs.node().argument("normalized_shape"))) {
-    inputs.require("weight", *shape);
-    inputs.require("bias", *shape);
-  }
+  const Argument* const given = inputs.node().argument("normalized_shape");
+  const std::optional<Dims> shape = given ? sizes_in(given) : Dims{size_of(inputs, "input", -1)};
+  if (!shape) return;
+  inputs.require("weight", *shape);
+  inputs.require("bias", *shape);
 }
 
 /// The number of axes is not forced, so it must have been declared.
@@ -88,6 +105,11 @@ const Layer* find_layer(const Operation& operation) {
        .deduce = deduce_batch_norm,
        .weights = {"weight", "bias"},
        .states = {"running_mean", "running_var"}},
+      {.operation = "mxnet_batch_norm",
+       .deduce = deduce_batch_norm,
+       .states = {"running_mean", "running_var"}},
+      {.operation = "conv_transpose2d", .deduce = deduce_transposed_convolution},
+      {.operation = "prelu", .deduce = deduce_prelu},
       {.operation = "layer_norm", .deduce = deduce_layer_norm, .weights = {"weight", "bias"}},
       {.operation = "matmul", .deduce = deduce_product},
       {.operation = "dot", .deduce = deduce_product}};

@@ -14,6 +14,7 @@ OWN_NAMES = {
     "nn",
     "optim",
     "special",
+    "sym",
     "eval",
     "explain",
     "synchronize",

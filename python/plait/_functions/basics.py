@@ -85,6 +85,8 @@ def ndim(a: ArrayLike) -> int:
 
 def size(a: ArrayLike, axis: int | tuple[int, ...] | None = None) -> int:
     """The number of elements, in all or along the given axes."""
+    if isinstance(a, _fallback.Recorder):
+        return a._plait_record("size", (a, axis), {})  # type: ignore[no-any-return]
     extents = shape(a)
     if axis is None:
         return math.prod(extents)
@@ -126,11 +128,11 @@ def identity(n: int, dtype: DTypeLike | None = None) -> ndarray:
 
 def matrix_transpose(x: ArrayLike, /) -> ndarray:
     """A view with the last two axes swapped."""
-    return asarray(x).mT
+    return asanyarray(x).mT  # type: ignore[no-any-return]
 
 
 def _flip_axis(m: ArrayLike, axis: int) -> ndarray:
-    array = asarray(m)
+    array = asanyarray(m)
     if array.ndim <= axis:
         raise ValueError(f"input must be at least {axis + 1}-d, found shape {array.shape}")
     return _core.flip(array, axis)
@@ -155,18 +157,18 @@ def _padded(array: ndarray, indices: list[Any]) -> ndarray:
 
 def atleast_1d(*arrays: ArrayLike) -> Any:
     """Views with at least one axis."""
-    return _one_or_all([_padded(asarray(array), [()]) for array in arrays])
+    return _one_or_all([_padded(asanyarray(array), [()]) for array in arrays])
 
 
 def atleast_2d(*arrays: ArrayLike) -> Any:
     """Views with at least two axes. A vector becomes a row."""
-    return _one_or_all([_padded(asarray(array), [(), (None, ...)]) for array in arrays])
+    return _one_or_all([_padded(asanyarray(array), [(), (None, ...)]) for array in arrays])
 
 
 def atleast_3d(*arrays: ArrayLike) -> Any:
     """Views with at least three axes. A vector becomes a row, and a matrix gains a last axis."""
     indices = [(), (None, ..., None), (..., None)]
-    return _one_or_all([_padded(asarray(array), indices) for array in arrays])
+    return _one_or_all([_padded(asanyarray(array), indices) for array in arrays])
 
 
 def broadcast_arrays(*args: ArrayLike, subok: bool = False) -> tuple[ndarray, ...]:

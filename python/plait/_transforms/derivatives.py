@@ -5,6 +5,7 @@ from typing import Any
 
 from plait import _core, tree
 from plait._core import ndarray
+from plait._fallback import Recorder
 from plait._transforms.arguments import (
     Argnums,
     Function,
@@ -141,6 +142,12 @@ def jvp(
     return (*result, linearized.aux) if has_aux else result
 
 
+def _stop_one(leaf: Any) -> Any:
+    if isinstance(leaf, Recorder):
+        return leaf._plait_record("stop_gradient", (leaf,), {})
+    return _core.stop_gradient(leaf) if isinstance(leaf, ndarray) else leaf
+
+
 def stop_gradient(x: Any) -> Any:
     """The same tree, with its arrays as constants for every derivative."""
-    return tree.map(lambda a: _core.stop_gradient(a) if isinstance(a, ndarray) else a, x)
+    return tree.map(_stop_one, x)

@@ -2,10 +2,11 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import plait
 from plait._core import ndarray
+from plait._fallback import Recorder
 from plait.ffi import get_function
 
 # The parameters that take anything that can be made an array.
@@ -22,6 +23,8 @@ def _operation(layer: str) -> Callable[..., ndarray]:
 
 def call(layer: str, **arguments: Any) -> ndarray:
     for name in _ARRAYS.intersection(arguments):
+        if isinstance(arguments[name], Recorder):
+            return cast("ndarray", plait.sym.op(layer, **arguments))
         if arguments[name] is not None:
             arguments[name] = plait.asarray(arguments[name])
     return _operation(layer)(**arguments)

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "array/creation.h"
+#include "array/dry_run.h"
 #include "array/elementwise.h"
 #include "array/nn/arguments.h"
 #include "array/nn/nn.h"
@@ -56,7 +57,8 @@ void seed(uint64_t key) {
 Array dropout(const Array& input, const Real& p, bool training) {
   check_probability("dropout", "p", p);
   const auto [x, dtype] = widen("dropout", input);
-  if (!training || p.known() == 0) return as_type(x, dtype);
+  // A dry run must not use up any of the stream.
+  if (!training || p.known() == 0 || is_hollow(x)) return as_type(x, dtype);
   return as_type(where(draw_survivors(x.shape(), p), x / p.complement(), 0), dtype);
 }
 
