@@ -1,6 +1,10 @@
 import os
 import tempfile
 
+import pytest
+
+import plait
+
 # A test would prove nothing about plait if NumPy quietly did the work.
 os.environ["PLAIT_FALLBACK"] = "error"
 
@@ -13,3 +17,12 @@ def pytest_configure(config):
     cache = tempfile.TemporaryDirectory(prefix="plait-tests-", ignore_cleanup_errors=True)
     os.environ["PLAIT_CACHE_DIR"] = cache.name
     config.add_cleanup(cache.cleanup)
+
+
+@pytest.fixture(params=plait._core.available_instruction_sets())
+def instruction_set(request):
+    """Runs a test with the kernels of each instruction set that the machine has."""
+    before = plait._core.instruction_set()
+    plait._core.use_instruction_set(request.param)
+    yield
+    plait._core.use_instruction_set(before)

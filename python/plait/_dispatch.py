@@ -81,12 +81,14 @@ def array_function(
 
 
 def foreign_operator(name: str, left: Any, right: Any) -> Any:
-    """Offers NumPy's array to another library's that declines plait's, as a sparse matrix does."""
+    """Offers NumPy's array to an operand that declines plait's, as a sparse matrix does."""
     if (stem := _OPERATORS.get(name)) is None:
         return NotImplemented
-    if isinstance(left, _core.ndarray) and hasattr(type(right), f"__r{stem}__"):
-        result = getattr(type(right), f"__r{stem}__")(right, left)
-        if result is not NotImplemented:
+    if isinstance(left, _core.ndarray):
+        reflected = getattr(type(right), f"__r{stem}__", None)
+        if reflected is None:
+            return NotImplemented
+        if (result := reflected(right, left)) is not NotImplemented:
             return result
     return _fallback.call(name, getattr(operator, stem), (left, right))
 

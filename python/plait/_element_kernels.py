@@ -40,7 +40,7 @@ class _Kernel:
         return f"<plait.{type(self).__name__} {self.name}>"
 
 
-def _remake(kind: type[_Kernel], args: tuple[Any, ...], kwargs: dict[str, Any]) -> _Kernel:
+def _remake(kind: type[_Kernel], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     return kind(*args, **kwargs)
 
 

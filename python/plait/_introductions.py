@@ -1,9 +1,10 @@
-"""Introduces plait's arrays to libraries that keep a list of the types they know.
+"""Introduces plait's arrays to libraries that take only the types they know.
 
 A library may be imported before plait or after it, and plait never imports one itself.
 """
 
 import contextlib
+import functools
 import sys
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
@@ -11,6 +12,7 @@ from types import ModuleType
 from typing import Any
 
 import plait
+from plait import _core, _fallback
 
 
 def _to_dask(chunk_types: Any) -> None:
@@ -28,7 +30,36 @@ def _to_einops(backends: Any) -> None:
     backends.PlaitBackend = PlaitBackend
 
 
-_INTRODUCTIONS = {"dask.array.chunk_types": _to_dask, "einops._backends": _to_einops}
+def _to_json(encoder: Any) -> None:
+    """Of NumPy's scalars, `json` takes just float64. This changes only what would have raised."""
+    refuse = encoder.JSONEncoder.default
+
+    @functools.wraps(refuse)
+    def default(self: Any, o: Any) -> Any:
+        is_float = type(o) is plait.ndarray and _core.is_scalar(o) and o.dtype == float
+        return o.item() if is_float else refuse(self, o)
+
+    encoder.JSONEncoder.default = default
+
+
+def _to_pandas(common: Any) -> None:
+    """Every key passes through this function, before pandas looks for NumPy's classes in it."""
+    resolve = common.apply_if_callable
+
+    @functools.wraps(resolve)
+    def apply_if_callable(*args: Any, **kwargs: Any) -> Any:
+        key = resolve(*args, **kwargs)
+        return _fallback.to_numpy(key, "pandas") if isinstance(key, plait.ndarray) else key
+
+    common.apply_if_callable = apply_if_callable
+
+
+_INTRODUCTIONS = {
+    "dask.array.chunk_types": _to_dask,
+    "einops._backends": _to_einops,
+    "json.encoder": _to_json,
+    "pandas.core.common": _to_pandas,
+}
 
 
 def _introduce(module: ModuleType) -> None:

@@ -9,6 +9,10 @@ from importlib.machinery import SourceFileLoader
 from types import ModuleType, TracebackType
 from typing import Any
 
+import numpy
+
+import plait
+
 _PACKAGE_FOLDERS = {"site-packages", "dist-packages"}
 
 
@@ -74,6 +78,7 @@ def _redirect(installed: frozenset[str]) -> None:
     if isinstance(builtins.__import__, _Redirection):
         return
     redirection = builtins.__import__ = _Redirection(installed)
+    plait.__version__ = numpy.__version__  # A script that checks it means NumPy's.
     prepare = multiprocessing.spawn.get_preparation_data
 
     # A new process unpickles this data, and so calls this function, before it imports the script.

@@ -175,6 +175,9 @@ Array apply(const Op& op, Operands operands, const ApplyOptions& options) {
 
   if (&op == &plait::op<"power">()) {
     if (auto result = special_power(signature, operands, options)) return std::move(*result);
+    if (const std::optional<Array> exponent = guarded_exponent(signature, operands)) {
+      return apply_traced(op, signature, std::array<Operand, 2>{operands[0], *exponent}, options);
+    }
   } else if (op.types == TypeRule::compare && op.arity == 2) {
     if (auto result = special_comparison(signature, operands, options)) return std::move(*result);
   }

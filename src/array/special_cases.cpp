@@ -3,7 +3,11 @@
 #include <array>
 #include <limits>
 
+#include "array/primitive.h"
 #include "array/reduction.h"
+#include "array/routine.h"
+#include "array/views.h"
+#include "backend/cpu/lines.h"
 #include "base/error.h"
 
 namespace plait {
@@ -11,18 +15,44 @@ namespace {
 
 Number read_scalar(const Array& array) { return Number::load(array.data(), array.dtype()); }
 
-void check_exponent(Operand base, Operand exponent) {
-  if (kind_of(exponent.type().dtype) != Kind::signed_integer) return;
+bool is_traced(Operand operand) { return operand.is_array() && operand.array().is_traced(); }
+
+bool may_be_negative_power(Operand base, Operand exponent) {
   const auto is_empty = [](Operand x) { return x.is_array() && x.array().size() == 0; };
-  if (is_empty(base) || is_empty(exponent)) return;
-  if (exponent.is_array() && exponent.array().is_traced()) return;
-  const Number lowest =
-      exponent.is_array() ? read_scalar(min(exponent.array())) : exponent.number();
-  if (lowest.integer() < 0) {
-    throw ValueError("integers to negative integer powers are not allowed, found exponent ",
-                     lowest);
-  }
+  return kind_of(exponent.type().dtype) == Kind::signed_integer && !is_empty(base) &&
+         !is_empty(exponent);
 }
+
+void refuse_if_negative(const Number& exponent) {
+  if (exponent.integer() >= 0) return;
+  throw ValueError("integers to negative integer powers are not allowed, found exponent ",
+                   exponent);
+}
+
+void check_exponent(Operand base, Operand exponent) {
+  if (!may_be_negative_power(base, exponent) || is_traced(exponent)) return;
+  refuse_if_negative(exponent.is_array() ? read_scalar(min(exponent.array())) : exponent.number());
+}
+
+/// Takes a line of one exponent, and gives false unless it raises.
+class ExponentCheck final : public Routine {
+ public:
+  ExponentCheck() : Routine("check_exponent", 1, Errors::from_data) {}
+
+  void run(cpu::Elements result, std::span<const cpu::Elements> inputs,
+           AxisMask /*axes*/) const override {
+    for (int64_t line = 0; line < result.layout.size(); ++line) {
+      refuse_if_negative(Number::load(cpu::line_of(inputs[0], line).place, inputs[0].dtype));
+      *cpu::line_of(result, line).place = std::byte{0};
+    }
+  }
+
+  double microseconds(cpu::Elements result,
+                      std::span<const cpu::Elements> /*inputs*/) const override {
+    constexpr double microseconds_per_line = 0.02;
+    return microseconds_per_line * static_cast<double>(result.layout.size());
+  }
+};
 
 const Op* exact_power(std::complex<double> exponent, DType dtype) {
   if (exponent == 2.0) return &op<"square">();
@@ -70,6 +100,19 @@ std::optional<Array> special_power(const Signature& signature, std::span<const O
   ApplyOptions in_same_type = options;
   in_same_type.dtype = signature.result;
   return apply(*exact, operands.first(1), in_same_type);
+}
+
+std::optional<Array> guarded_exponent(const Signature& signature,
+                                      std::span<const Operand> operands) {
+  const Operand exponent = operands[1];
+  if (!is_traced(exponent) || !is_integer(signature.result) ||
+      !may_be_negative_power(operands[0], exponent)) {
+    return std::nullopt;
+  }
+  static const ExponentCheck check;
+  const Array zero =
+      primitive(check, {reshape(min(exponent.array()), {1})}, DType::boolean, c_layout({1}, 1));
+  return apply<"add">({exponent, reshape(zero, {})});
 }
 
 std::optional<Array> special_comparison(const Signature& signature,

@@ -51,6 +51,26 @@ PyObject* get_base(PyObject* self, void* /*closure*/) {
   return Py_NewRef(base != nullptr ? base : Py_None);
 }
 
+/// Its Python encoder applies `float.__repr__` to whatever passes for a float.
+bool is_called_by_json() {
+  PyObject* const globals = PyEval_GetGlobals();
+  PyObject* const name = globals != nullptr ? PyDict_GetItemString(globals, "__name__") : nullptr;
+  return name != nullptr && PyUnicode_Check(name) &&
+         PyUnicode_CompareWithASCIIString(name, "json.encoder") == 0;
+}
+
+/// `isinstance` asks this after `type`, so a scalar is both an array and NumPy's scalar. A traced
+/// one makes no such claim, since it can't be read as a number.
+PyObject* get_class(PyObject* self, void* /*closure*/) {
+  return guarded([self]() -> nb::object {
+    const Array& array = array_of(self);
+    if (!array.is_scalar() || array.is_traced() || is_called_by_json()) {
+      return nb::borrow(nb::handle(self).type());
+    }
+    return numpy_dtype(array.dtype()).attr("type");
+  });
+}
+
 template <Array (*part)(const Array&)>
 int set_part(PyObject* self, PyObject* value, void* /*closure*/) {
   return guarded([&] {
@@ -112,6 +132,7 @@ void add_attribute_slots(Slots& slots) {
       {"flat", get_flat, set_flat, "The elements in C order, to iterate over or index.", {}},
       {"data", get_memory, {}, "A memoryview of the elements.", {}},
       {"ctypes", get_property<ctypes_of>, {}, "The address, shape and strides, for ctypes.", {}},
+      {"__class__", get_class, {}, "The class, or for a scalar the one that NumPy's has.", {}},
       {"__array_interface__", get_property<interface_of>, {}, "The address and the layout.", {}},
       {},
   });

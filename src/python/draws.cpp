@@ -33,7 +33,7 @@ PyObject* draw(PyObject* functions, PyObject* const* arguments, Py_ssize_t count
   return guarded([&] {
     const Call call{arguments, count, keywords};
     const std::span given(arguments, arguments + count + call.keyword_count());
-    const bool is_usual = count > 0 && !is_tracing_for_jit() &&
+    const bool is_usual = count > 0 && !is_transforming() &&
                           std::ranges::none_of(given, [](PyObject* x) { return is_array(x); });
     return is_usual ? draw_directly(PyTuple_GET_ITEM(functions, 0), call, given)
                     : forward(PyTuple_GET_ITEM(functions, 1), call);

@@ -57,10 +57,18 @@ nb::object weak_if(bool operands_are_weak, nb::object result) {
   return result;
 }
 
-/// Another library's array may know NumPy's arrays, and not plait's.
+bool has_arithmetic(PyObject* object) {
+  const PyNumberMethods* const methods = Py_TYPE(object)->tp_as_number;
+  return methods != nullptr && (methods->nb_add != nullptr || methods->nb_multiply != nullptr);
+}
+
+/// Another library's array may know NumPy's arrays, and not plait's. An object that knows neither,
+/// such as a `timedelta`, may know their elements.
 nb::object leave_to_other(const Op& op, PyObject* left, PyObject* right) {
   PyObject* other = is_array(left) ? right : left;
-  if (!overrides_numpy(other) || !nb::hasattr(other, "shape")) return not_implemented();
+  const bool may_suit_numpy =
+      overrides_numpy(other) ? nb::hasattr(other, "shape") : has_arithmetic(other);
+  if (!may_suit_numpy) return not_implemented();
   return call_python(import_from("plait._dispatch", "foreign_operator"),
                      nb::str(op.name.data(), op.name.size()), left, right);
 }

@@ -46,14 +46,6 @@ def patterns(n):
     }
 
 
-@pytest.fixture(params=plait._core.available_instruction_sets())
-def each_instruction_set(request):
-    before = plait._core.instruction_set()
-    plait._core.use_instruction_set(request.param)
-    yield
-    plait._core.use_instruction_set(before)
-
-
 def assert_sorts(values, axis=-1):
     x, order = plait.array(values), numpy.argsort(values, axis, kind="stable")
     assert_same(plait.argsort(x, axis), order)
@@ -77,7 +69,7 @@ def test_every_type_sorts_stably_with_nan_last(dtype, n):
     assert_partitions(sample(n, dtype), [0, n // 3, -1])
 
 
-@pytest.mark.usefixtures("each_instruction_set")
+@pytest.mark.usefixtures("instruction_set")
 @pytest.mark.parametrize("dtype", ["float32", "uint64"])
 def test_every_length_sorts_on_every_instruction_set(dtype):
     values = sample((2, 700), dtype)

@@ -31,14 +31,6 @@ def lazy():
         yield
 
 
-@pytest.fixture(params=plait._core.available_instruction_sets())
-def instruction_set(request):
-    previous = plait._core.instruction_set()
-    plait._core.use_instruction_set(request.param)
-    yield
-    plait._core.use_instruction_set(previous)
-
-
 def computed(mode, program, *arguments):
     with native(mode):
         results = program(*arguments)

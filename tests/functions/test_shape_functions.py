@@ -12,14 +12,6 @@ from transform.numerical import check_first_order, check_vmap
 MODES = ("full", "same", "valid")
 
 
-@pytest.fixture(params=plait._core.available_instruction_sets())
-def instruction_set(request):
-    before = plait._core.instruction_set()
-    plait._core.use_instruction_set(request.param)
-    yield
-    plait._core.use_instruction_set(before)
-
-
 @same_as_numpy
 def test_rearranged_copies_do_not_see_later_writes(xp, n):
     a = ramp(xp, n) + 1

@@ -29,14 +29,6 @@ pytestmark = pytest.mark.filterwarnings(
 )
 
 
-@pytest.fixture(params=plait._core.available_instruction_sets())
-def instruction_set(request):
-    previous = plait._core.instruction_set()
-    plait._core.use_instruction_set(request.param)
-    yield
-    plait._core.use_instruction_set(previous)
-
-
 def edge_values(dtype):
     if dtype.kind == "b":
         return numpy.array([False, True])

@@ -11,14 +11,6 @@ from harness import DTYPES, assert_same, outcome, quietly, raised, ramp, same_as
 FLOATS = ["float16", "float32", "float64"]
 
 
-@pytest.fixture(params=plait._core.available_instruction_sets())
-def instruction_set(request):
-    previous = plait._core.instruction_set()
-    plait._core.use_instruction_set(request.param)
-    yield
-    plait._core.use_instruction_set(previous)
-
-
 def any_floats(dtype, count):
     """Of every magnitude, subnormal ones too, and the special values."""
     info = numpy.finfo(dtype)

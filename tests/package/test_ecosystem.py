@@ -41,6 +41,9 @@ pd.DataFrame(X, index=t).describe()
 pd.DataFrame({"y": y, "c": c}).groupby("c").sum()
 pd.Series(y) * t + y.max() - (t + pd.Series(y))
 pd.DataFrame(X).iloc[c]
+pd.DataFrame(X)[y > 0].loc[y[y > 0] < 2, c.max()]
+pd.Series(y)[y > 0].iloc[c.argmax()]
+pd.DataFrame(X).assign(total=y.sum())
 Image.fromarray((abs(X) * 50).astype("uint8").T)
 """.strip().splitlines()
 

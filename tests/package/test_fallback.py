@@ -1,6 +1,7 @@
 """Names that plait lacks run in NumPy, visibly, and keep their writes and views."""
 
 import copy
+import datetime
 import pickle
 
 import numpy
@@ -74,6 +75,21 @@ def test_scalars_cross_as_scalars(xp):
 def test_data_without_a_plait_dtype_stays_numpys():
     for result in (plait.tile(["a"], 2), plait.tile(numpy.ones(1, "g"), 2), plait.ma.ones(2)):
         assert isinstance(result, numpy.ndarray)
+
+
+@pytest.mark.parametrize(
+    "name", ["atleast_1d", "atleast_2d", "atleast_3d", "flipud", "fliplr", "matrix_transpose"]
+)
+@same_as_numpy
+def test_a_view_of_a_masked_array_keeps_its_mask(xp, name):
+    return getattr(xp, name)(numpy.ma.masked_less(numpy.arange(6).reshape(2, 3), 2)).mask
+
+
+@same_as_numpy
+def test_an_object_that_knows_no_arrays_is_combined_with_each_element(xp):
+    day, counts = datetime.timedelta(days=1), xp.arange(3)
+    dates = datetime.date(2000, 2, 28) + counts * day
+    return dates.tolist(), (day / (counts + 1)).tolist(), day * counts.mean(), counts.sum() * day
 
 
 def test_an_unknown_array_attribute_is_an_attribute_error():

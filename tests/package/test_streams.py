@@ -164,6 +164,15 @@ def test_jit_refuses_draws_from_a_generator_that_is_an_argument():
             jitted(plait.ones(2), {"rng": xp.random.default_rng(0)})
 
 
+def test_vmap_refuses_to_give_every_example_the_same_draws():
+    rng = plait.random.default_rng(0)
+    for draw in (rng.normal, plait.random.rand, plait.random.sample, lambda: rng.random(2)):
+        with pytest.raises(RuntimeError, match=r"test_streams.py:\d+.*same draws"):
+            plait.vmap(lambda x, draw=draw: x + draw())(plait.ones(3))
+    slopes = plait.jacobian(lambda x: x * rng.normal())(plait.ones(2))
+    assert_same(slopes, numpy.eye(2) * numpy.random.default_rng(0).normal(), signed_zero=False)
+
+
 def test_jit_accepts_an_idle_generator_and_draws_by_other_threads():
     idle = numpy.random.default_rng(0)
     asked, drawn = threading.Event(), threading.Event()

@@ -51,6 +51,7 @@ def test_the_script_and_its_own_modules_get_plait_and_installed_ones_keep_numpy(
             assert module.__name__.startswith("plait"), module
         windows = sliding_window_view(default_rng(0).random(3), 2)
         assert type(windows) is type(zeros(2)) is package.inner.ndarray is np.ndarray
+        assert np.__version__ == library.np.__version__
         assert library.np is library.later() is sys.modules["numpy"] is not np
         assert type(pickle.loads(pickle.dumps(library.np.ones(2)))) is library.np.ndarray
         print(windows.shape, multiarray.__name__)

@@ -1,9 +1,12 @@
 """0-d results stand wherever NumPy's scalars do."""
 
 import copy
+import json
 import math
+import numbers
 import operator
 import pickle
+from fractions import Fraction
 
 import numpy
 import pytest
@@ -111,3 +114,38 @@ def test_where_and_conversions_never_give_a_scalar():
     x = plait.ones(2).sum()
     results = plait.where(True, x, 0), plait.array(x), plait.copy(x), plait.asarray(numpy.int8(1))
     assert not any(map(plait.isscalar, results))
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@same_as_numpy
+def test_isinstance_takes_a_scalar_for_numpys_and_an_array_for_none(xp, dtype):
+    kinds = [float, int, complex, bool, numbers.Number, numbers.Real, numbers.Integral]
+    kinds += [xp.generic, xp.floating, xp.integer, xp.bool, dtype.type]
+    a = xp.ones(2, dtype)
+    return [[isinstance(x, kind) for kind in kinds] for x in (a[0], a.max(), a[0, ...], a)]
+
+
+@same_as_numpy
+def test_scalars_make_fractions(xp):
+    a = xp.arange(4)
+    return Fraction(a.mean()), Fraction(a.sum(), 4)
+
+
+def test_a_traced_scalar_does_not_pass_for_a_number():
+    def halve(x):
+        total = x.sum()
+        return math.ldexp(total, -1) if isinstance(total, float) else total / 2
+
+    assert plait.grad(halve)(plait.ones(2)).tolist() == [0.5, 0.5]
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+@same_as_numpy
+def test_json_takes_float64_scalars_and_leaves_the_rest_to_default(xp, indent):
+    a = xp.arange(4)
+    others = [a, a.sum(), a.mean(dtype="float32"), xp.array(1.5)]
+    return (
+        json.dumps({"mean": a.mean(), "values": list(a / 4)}, indent=indent),
+        json.dumps([a.mean(), *others], indent=indent, default=lambda x: x.tolist()),
+        [raised(json.dumps, other, indent=indent) for other in others],
+    )

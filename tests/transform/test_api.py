@@ -374,3 +374,22 @@ def test_a_derivative_keeps_no_memory_even_if_it_fails(n):
     with pytest.raises(TypeError):
         grad(f)(x, True)
     assert plait._core.memory_use()[0] == before
+
+
+@pytest.mark.parametrize("size", [3, 5000])
+@pytest.mark.parametrize("dtype", ["int8", "int64"])
+def test_a_negative_integer_exponent_raises_wherever_it_turns_up(size, dtype):
+    def raise_in_place(k):
+        result = plait.full(k.shape, 3, dtype)
+        result **= k
+        return result
+
+    good = (numpy.arange(2 * size).reshape(2, size) % 4).astype(dtype)
+    bad = good.copy()
+    bad[1, -1] = -2
+    for power in (lambda k: 3**k, raise_in_place):
+        for transformed in (plait.jit(power), plait.vmap(power), plait.jit(plait.vmap(power))):
+            for _ in range(2):
+                assert_same(transformed(plait.array(good)), 3**good)
+                with pytest.raises(ValueError, match=r"negative integer powers.* -2"):
+                    transformed(plait.array(bad))

@@ -86,7 +86,7 @@ def ndim(a: ArrayLike) -> int:
 def size(a: ArrayLike, axis: int | tuple[int, ...] | None = None) -> int:
     """The number of elements, in all or along the given axes."""
     if isinstance(a, _fallback.Recorder):
-        return a._plait_record("size", (a, axis), {})  # type: ignore[no-any-return]
+        return a._plait_record("size", (a, axis), {})
     extents = shape(a)
     if axis is None:
         return math.prod(extents)

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 __all__ = ["inv", "lstsq", "matrix_rank", "pinv", "solve", "tensorinv", "tensorsolve"]
 
 _DEFAULT_RCOND = 1e-15  # NumPy's, whatever the dtype.
-_NOT_GIVEN: Any = numpy._NoValue  # type: ignore[attr-defined]
+_NOT_GIVEN: Any = vars(numpy)["_NoValue"]
 
 
 @linalg_function

@@ -5,7 +5,7 @@ from typing import Any
 
 from numpy.exceptions import AxisError
 
-from plait import _core, tree
+from plait import _core, _fallback, tree
 from plait._core import ndarray
 from plait._transforms.arguments import Function, wraps
 
@@ -66,7 +66,11 @@ class _Example:
 
     def run(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[list[Any], list[Any]]:
         """The leaves of the result that have an axis in `out_axes`, and those that have None."""
-        result = self._function(*args, **kwargs)
+        before = _fallback.is_under_vmap.set(True)
+        try:
+            result = self._function(*args, **kwargs)
+        finally:
+            _fallback.is_under_vmap.reset(before)
         leaves, self._structure = _core.flatten_tree(result)
         axes = self._out_axes.for_leaves_of(result, "outputs")
         self._outputs = list(zip(leaves, axes, strict=True))

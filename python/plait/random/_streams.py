@@ -35,9 +35,8 @@ def _forwarded(function: _Function) -> _Function:
     """A method of NumPy's, run on a plain generator so that its own calls get NumPy's arrays."""
 
     def general(self: "_Stream", /, *args: Any, **kwargs: Any) -> Any:
-        """The core leaves it the calls that have plait's arrays in them, or that `jit` traces."""
-        if _core.is_tracing_for_jit():
-            raise _fallback.frozen_draws(f"random.{function.__qualname__}")
+        """The core leaves it the calls that have plait's arrays, or are under a transform."""
+        _fallback.check_can_draw(f"random.{function.__qualname__}")
         result = _call(function, (self._plain, *args), kwargs)
         if (out := kwargs.get("out")) is not None:
             return out

@@ -58,6 +58,14 @@ class Steps {
     kernel_(tiles.data(), 1, count);
   }
 
+  /// Folds rows of adjacent elements into one, from the first to the last.
+  void fold_down(std::byte* totals, Cursor rows, int64_t count, int64_t width) const {
+    std::copy_n(rows.place, width * size_, totals);
+    const std::array<Tile, 3> tiles{
+        {{totals, size_, 0}, {totals, size_, 0}, {rows.at(1), size_, rows.stride}}};
+    if (count > 1) kernel_(tiles.data(), count - 1, width);
+  }
+
   /// Folds at least `shortest_vector_run` adjacent elements, in an order that suits vectors: as the
   /// rows of a matrix into one row, and that by halves.
   virtual void fold_in_any_order(std::byte* total, std::byte* terms, int64_t count) const {
@@ -67,10 +75,7 @@ class Steps {
     const int64_t pitch = width * size_;
     const int64_t rows = count / width;
     // Reading two rows at once would hide the order of the terms from the prefetcher.
-    std::copy_n(terms, pitch, row);
-    const std::array<Tile, 3> tiles{
-        {{row, size_, 0}, {row, size_, 0}, {terms + pitch, size_, pitch}}};
-    kernel_(tiles.data(), rows - 1, width);
+    fold_down(row, {terms, pitch}, rows, width);
     if (count % width != 0) combine(row, row, terms + rows * pitch, count % width);
     for (; width > shortest_row; width /= 2) combine(row, row, row + width / 2 * size_, width / 2);
     scan({total, 0}, row, {row + size_, size_}, width - 1);
@@ -188,12 +193,6 @@ void for_each_row(const Op& op, DType dtype, const Nest& nest, auto step) {
   });
 }
 
-Layout part_of(Layout layout, int axis, int64_t begin, int64_t count) {
-  layout.offset += begin * layout.strides[axis];
-  layout.shape[axis] = count;
-  return layout;
-}
-
 /// The first element of each line along an axis, `count` times.
 Layout line_starts(Layout layout, int axis, int64_t count) {
   layout.strides[axis] = 0;
@@ -204,12 +203,12 @@ Layout line_starts(Layout layout, int axis, int64_t count) {
 }  // namespace
 
 void accumulate(const Op& op, Elements result, Elements array, int axis) {
-  copy_elements(result.dtype, result.base, part_of(result.layout, axis, 0, 1), array.base,
-                part_of(array.layout, axis, 0, 1));
+  copy_elements(result.dtype, result.base, run_along(result.layout, axis, 0, 1), array.base,
+                run_along(array.layout, axis, 0, 1));
   const int64_t count = result.layout.shape[axis] - 1;
-  const Layout later = part_of(result.layout, axis, 1, count);
-  const Layout former = part_of(result.layout, axis, 0, count);
-  const Layout rest = part_of(array.layout, axis, 1, count);
+  const Layout later = run_along(result.layout, axis, 1, count);
+  const Layout former = run_along(result.layout, axis, 0, count);
+  const Layout rest = run_along(array.layout, axis, 1, count);
   const Nest nest{{{{result.base, later}, {result.base, former}, {array.base, rest}}},
                   result.layout,
                   axis_bit(axis)};
@@ -237,9 +236,16 @@ void fold_runs(const Op& op, Elements result, Elements array, Elements runs, int
   nest.weight =
       std::max<int64_t>(1, array.layout.shape[axis] / std::max<int64_t>(1, starts.shape[axis]));
   const int64_t stride = array.layout.strides[axis];
-  const bool can_use_vectors = any_order && stride == itemsize(array.dtype);
+  const int64_t size = itemsize(array.dtype);
+  const bool can_use_vectors = any_order && stride == size;
   const auto step = [&](const Steps& steps, Cursor totals, Cursor lines, Cursor bounds,
                         const NestAxis& columns) {
+    if (bounds.stride == 0 && totals.stride == size && lines.stride == size &&
+        columns.extent >= shortest_row) {
+      const auto [begin, length] = load_element<std::array<int64_t, 2>>(bounds.place);
+      return steps.fold_down(totals.place, {lines.place + begin * stride, stride}, length,
+                             columns.extent);
+    }
     for (int64_t i = 0; i < columns.extent; ++i) {
       const auto [begin, length] = load_element<std::array<int64_t, 2>>(bounds.at(i));
       std::byte* const first = lines.at(i) + begin * stride;

@@ -33,6 +33,13 @@ void store_element(std::byte* place, const T& value) {
   std::memcpy(place, &value, sizeof value);
 }
 
+/// The `count` positions from `begin` along one axis.
+inline Layout run_along(Layout layout, int axis, int64_t begin, int64_t count) {
+  layout.offset += begin * layout.strides[axis];
+  layout.shape[axis] = count;
+  return layout;
+}
+
 inline constexpr int nest_operands = 3;
 
 struct NestAxis {

@@ -50,12 +50,6 @@ void scan_sheet(Sheet sheet, auto combine) {
   }
 }
 
-Layout run_along(Layout layout, int axis, int64_t begin, int64_t count) {
-  layout.offset += begin * layout.strides[axis];
-  layout.shape[axis] = count;
-  return layout;
-}
-
 void scan(Elements result, Elements array, int axis, auto combine) {
   if (result.layout.size() == 0) return;
   copy_elements(result.dtype, result.base, run_along(result.layout, axis, 0, 1), array.base,
