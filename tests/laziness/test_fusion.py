@@ -302,4 +302,4 @@ def test_results_larger_than_the_cache_are_whole_at_any_alignment():
     x, y, out = plait.array(a), plait.array(b), plait.zeros(n + 1)
     out[1:] = x * 2 + y
     assert numpy.array_equal(numpy.array(out[1:]), a * 2 + b)
-    assert numpy.array_equal(x - y, a - b)
+    assert numpy.array_equal(numpy.array(x - y), a - b)
