@@ -147,6 +147,7 @@ CASES = [
         "np.add.reduceat(x, np.arange(0, 1_000_000, 1000))",
         "np.maximum.reduceat(x, np.arange(0, 1_000_000, 1000))",
         "np.add.reduceat(labels, np.arange(0, 1_000_000, 100))",
+        "np.add.reduceat(matrix, np.arange(0, 1000, 10))",
         "np.bitwise_or.reduce(labels.reshape(1000, -1), axis=1)",
         "np.bitwise_xor.reduce(labels.reshape(1000, -1), axis=0)",
     ),

@@ -128,6 +128,24 @@ Layout layout_for(const Array& array, const Dims& shape) {
   return packed_layout(shape, itemsize(array.dtype()), agreed_order(like));
 }
 
+/// Whether an axis is long, and its elements are long rows of adjacent ones.
+bool has_many_long_rows(const Array& array, int axis) {
+  const int last = array.ndim() - 1;
+  return axis != last && array.strides()[last] == itemsize(array.dtype()) &&
+         std::min(array.shape()[axis], array.shape()[last]) >= cpu::shortest_vector_run;
+}
+
+/// Runs that cover an axis: enough for threads to share, and few for the halving that follows.
+Array bands_of(int64_t extent) {
+  constexpr int64_t count = 8;
+  std::array<int64_t, 2 * count> runs;
+  for (int64_t band = 0; band < count; ++band) {
+    runs[2 * band] = extent * band / count;
+    runs[2 * band + 1] = extent * (band + 1) / count - runs[2 * band];
+  }
+  return reshape(positions_from(runs), {count, 2});
+}
+
 }  // namespace
 
 Combiner Combiner::of(const Op& op, DType given, std::optional<DType> requested, const Array* out) {
@@ -162,6 +180,11 @@ Array Combiner::fold_pairwise(const Array& array, AxisMask axes) const {
     if (has_axis(axes, axis) && array.strides()[axis] == itemsize(dtype) &&
         whole[1] >= cpu::shortest_vector_run) {
       rest = fold_runs(rest, reshape(positions_from(whole), {1, 2}), axis);
+    }
+  }
+  for (int axis = 0; axis < array.ndim() && is_exact && !array.is_traced(); ++axis) {
+    if (has_axis(axes, axis) && has_many_long_rows(rest, axis)) {
+      rest = fold_runs(rest, bands_of(rest.shape()[axis]), axis);
     }
   }
   for (const int64_t index : stride_order(array.layout())) {

@@ -185,6 +185,18 @@ def test_runs_of_every_length_are_shared_between_threads(xp, name):
     return fold.reduceat(values, starts, axis=1), fold.reduce(values.reshape(-1, 100), axis=1)
 
 
+@pytest.mark.parametrize("name", ["bitwise_xor", "gcd", "fmax", "subtract", "floor_divide"])
+@same_as_numpy
+def test_whole_rows_are_folded_in_order(xp, name):
+    values = ramp(xp, 2, 603, 131, dtype="int64")
+    fold = getattr(xp, name)
+    return (
+        fold.reduceat(values, [0, 1, 3, 3, 400, 90], axis=1),
+        fold.reduce(values[:, ::-1], axis=1),
+        outcome(fold.reduce, values, axis=(0, 1)),
+    )
+
+
 def test_a_long_run_among_short_ones_is_summed_accurately():
     tenths = plait.full(200_000, 0.1, "float32")
     assert abs(plait.add.reduceat(tenths, plait.arange(1000))[-1] - 19_900.1) < 0.01
