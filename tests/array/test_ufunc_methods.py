@@ -197,6 +197,14 @@ def test_whole_rows_are_folded_in_order(xp, name):
     )
 
 
+@pytest.mark.parametrize("dtype", ["float16", "float32", "complex64"])
+@same_as_numpy
+def test_every_row_of_a_long_run_counts(xp, dtype):
+    values = ramp(xp, 130, 70, dtype=dtype)
+    along_rows = xp.fmax.reduce(values.reshape(10, -1), axis=1)
+    return along_rows, xp.fmin.reduce(values), xp.maximum.reduceat(values, [0, 9, 50])
+
+
 def test_a_long_run_among_short_ones_is_summed_accurately():
     tenths = plait.full(200_000, 0.1, "float32")
     assert abs(plait.add.reduceat(tenths, plait.arange(1000))[-1] - 19_900.1) < 0.01

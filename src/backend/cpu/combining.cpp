@@ -38,7 +38,9 @@ struct Places {
 class Steps {
  public:
   Steps(const Op& op, DType dtype)
-      : kernel_(elementwise_kernel(op, dtype)), size_(itemsize(dtype)) {}
+      : kernel_(elementwise_kernel(op, dtype)),
+        size_(itemsize(dtype)),
+        takes_rows_in_turn_(dtype != DType::float16) {}
   virtual ~Steps() = default;
 
   /// Each total combines the one before, or `start`, with a term. They may all have one place.
@@ -61,9 +63,12 @@ class Steps {
   /// Folds rows of adjacent elements into one, from the first to the last.
   void fold_down(std::byte* totals, Cursor rows, int64_t count, int64_t width) const {
     std::copy_n(rows.place, width * size_, totals);
-    const std::array<Tile, 3> tiles{
-        {{totals, size_, 0}, {totals, size_, 0}, {rows.at(1), size_, rows.stride}}};
-    if (count > 1) kernel_(tiles.data(), count - 1, width);
+    const int64_t batch = takes_rows_in_turn_ ? count - 1 : 1;
+    for (int64_t i = 1; i < count; i += batch) {
+      const std::array<Tile, 3> tiles{
+          {{totals, size_, 0}, {totals, size_, 0}, {rows.at(i), size_, rows.stride}}};
+      kernel_(tiles.data(), batch, width);
+    }
   }
 
   /// Folds at least `shortest_vector_run` adjacent elements, in an order that suits vectors: as the
@@ -84,6 +89,7 @@ class Steps {
  private:
   Kernel kernel_;
   int64_t size_;
+  bool takes_rows_in_turn_;  ///< A float16 kernel widens several rows before it writes any.
 };
 
 /// For the common operations, a call would cost several times the step itself.
