@@ -1,10 +1,12 @@
 /// Layers that are functions of each element.
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
 #include "array/elementwise.h"
 #include "array/nn/arguments.h"
 #include "array/nn/nn.h"
+#include "array/views.h"
 #include "base/error.h"
 
 namespace plait::nn {
@@ -52,6 +54,15 @@ Array softplus(const Array& input, const Real& beta, const Real& threshold) {
 Array leaky_relu(const Array& input, const Real& slope) {
   const auto [x, dtype] = widen("leaky_relu", input);
   return as_type(where(0 < x, x, x * slope), dtype);
+}
+
+Array prelu(const Array& input, const Array& weight) {
+  const auto [x, dtype] = widen("prelu", input);
+  const int64_t count = x.ndim() < 2 || weight.size() == 1 ? 1 : x.shape()[1];
+  Dims shape(std::max(x.ndim() - 1, 0), 1);
+  if (!shape.empty()) shape[0] = count;
+  const Array slopes = parameter("prelu", "a weight", weight, {count}, x.dtype());
+  return as_type(leaky_relu(x, reshape(slopes, shape)), dtype);
 }
 
 Array elu(const Array& input, const Real& alpha) {

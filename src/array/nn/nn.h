@@ -22,6 +22,9 @@ Array softplus(const Array& input, const Real& beta, const Real& threshold);
 
 /// `slope` broadcasts against the input, and scales its negative elements.
 Array leaky_relu(const Array& input, const Real& slope);
+
+/// `leaky_relu` with one slope, or one for each position along axis 1.
+Array prelu(const Array& input, const Array& weight);
 Array elu(const Array& input, const Real& alpha);
 
 Array softmax(const Array& input, const Dims& axes);
@@ -84,6 +87,15 @@ struct ConvolutionOptions {
 
 Array conv2d(const Array& input, const Array& weight, const MaybeArray& bias,
              const ConvolutionOptions& options);
+
+struct TransposedOptions {
+  Dims stride, padding, output_padding, dilation;
+  int64_t groups;
+};
+
+/// `weight` is (channels, filters / groups, height, width).
+Array conv_transpose2d(const Array& input, const Array& weight, const MaybeArray& bias,
+                       const TransposedOptions& options);
 
 struct PoolOptions {
   Dims kernel_size;

@@ -15,15 +15,15 @@ namespace {
 /// Pools whole rows first, which is contiguous work and leaves less for the strided pass.
 Array pool(decltype(sum)* reduction, const Array& images, const Slides& slides, double fill) {
   const ReduceOptions within_window{.axes = Dims{1, 2}};
-  const Array lower = reduction(windows(images, {slides[0], Slide()}, fill), within_window);
+  const Array source = has_channels_innermost(images) ? images : with_batch_innermost(images);
+  const Array lower = reduction(windows(source, {slides[0], Slide()}, fill), within_window);
   return reduction(windows(lower, {Slide(), slides[1]}, fill), within_window);
 }
 
 /// Pads the far edge for one more window, if that would start inside the image.
 void overhang(Slide& slide, int64_t extent) {
-  const int64_t room = slide.room(extent);
-  const int64_t extra = (slide.stride - room % slide.stride) % slide.stride;
-  if (room + extra < slide.before + extent) slide.after += extra;
+  const int64_t extra = slide.overhang(extent);
+  if (slide.room(extent) + extra < slide.before + extent) slide.after += extra;
 }
 
 Slides slides_for(std::string_view layer, const Array& images, const PoolOptions& options) {

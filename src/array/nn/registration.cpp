@@ -18,6 +18,7 @@ void add_activations() {
   register_layer("gelu", {"input", {"approximate", "none"}}, gelu);
   register_layer("softplus", {"input", {"beta", 1.0}, {"threshold", 20.0}}, softplus);
   register_layer("leaky_relu", {"input", {"negative_slope", 0.01}}, leaky_relu);
+  register_layer("prelu", {"input", "weight"}, prelu);
   register_layer("elu", {"input", {"alpha", 1.0}}, elu);
 }
 
@@ -41,9 +42,10 @@ void add_probabilities() {
 void add_regularisers() {
   register_layer(
       "layer_norm",
-      {"input", "normalized_shape", {"weight", none}, {"bias", none}, {"eps", default_eps}},
-      [](In input, Sizes shape, Optional weight, Optional bias, const Real& eps) {
-        return layer_norm(input, shape, {weight, bias}, eps);
+      {"input", {"normalized_shape", none}, {"weight", none}, {"bias", none}, {"eps", default_eps}},
+      [](In input, MaybeSizes shape, Optional weight, Optional bias, const Real& eps) {
+        const Dims last_axis{input.ndim() > 0 ? input.shape().back() : 1};
+        return layer_norm(input, shape.value_or(last_axis), {weight, bias}, eps);
       });
   register_layer("batch_norm",
                  {"input",
@@ -79,7 +81,7 @@ void add_products() {
                  });
 }
 
-void add_image_layers() {
+void add_convolutions() {
   register_layer("conv2d",
                  {"input",
                   "weight",
@@ -92,6 +94,23 @@ void add_image_layers() {
                     Sizes dilation, int64_t groups) {
                    return conv2d(input, weight, bias, {stride, padding, dilation, groups});
                  });
+  register_layer("conv_transpose2d",
+                 {"input",
+                  "weight",
+                  {"bias", none},
+                  {"stride", 1},
+                  {"padding", 0},
+                  {"output_padding", 0},
+                  {"groups", 1},
+                  {"dilation", 1}},
+                 [](In input, In weight, Optional bias, Sizes stride, Sizes padding, Sizes extra,
+                    int64_t groups, Sizes dilation) {
+                   return conv_transpose2d(input, weight, bias,
+                                           {stride, padding, extra, dilation, groups});
+                 });
+}
+
+void add_pools() {
   register_layer(
       "max_pool2d",
       {"input",
@@ -123,7 +142,8 @@ void add_image_layers() {
   add_probabilities();
   add_regularisers();
   add_products();
-  add_image_layers();
+  add_convolutions();
+  add_pools();
   return true;
 }();
 

@@ -23,8 +23,8 @@ Array padded(const Array& images, const Slides& slides, double fill) {
     inside[axis] = IndexItem::slice(slide.before, slide.before + shape[axis]);
     shape[axis] += slide.before + slide.after;
   }
-  if (shape == images.shape()) return reshape(ravel(images), shape);
-  Array result = full(shape, Number(fill), images.dtype());
+  if (shape == images.shape()) return images;
+  Array result = full_like(images, Number(fill), {.shape = shape});
   assign_index(result, inside, images);
   return result;
 }
@@ -65,6 +65,17 @@ void check_fit(std::string_view layer, const Array& images, const Slides& slides
                    " does not fit in an image of ", extents, " with padding ",
                    Dims{rows.before, columns.before});
 }
+
+bool has_channels_innermost(const Array& images) {
+  return images.shape()[0] > 1 && images.strides()[0] == itemsize(images.dtype());
+}
+
+Array with_channels_innermost(const Array& images) {
+  if (has_channels_innermost(images)) return images;
+  return transpose(copy(transpose(images, {3, 1, 2, 0}), Order::c), {3, 1, 2, 0});
+}
+
+Array with_batch_innermost(const Array& images) { return reshape(ravel(images), images.shape()); }
 
 Array windows(const Array& images, const Slides& slides, double fill) {
   const auto& [rows, columns] = slides;

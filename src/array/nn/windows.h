@@ -1,8 +1,8 @@
 /// The windows that convolution and pooling slide over images.
 ///
-/// Here images are (channels, height, width, batch). With the batch last, loops run along it,
-/// however small the images are and whatever the stride, and one matrix product convolves them all.
-/// A layer's result keeps that order in memory, so the next layer finds it in place.
+/// Here images have the axes (channels, height, width, batch), and either the channels or the batch
+/// is innermost in memory. Loops then run along that axis, however small the images are and
+/// whatever the stride. A layer's result keeps the order, so the next layer finds it in place.
 #pragma once
 
 #include <array>
@@ -21,6 +21,9 @@ struct Slide {
   /// How far the window can move.
   int64_t room(int64_t extent) const { return before + extent + after - reach(); }
   int64_t positions(int64_t extent) const { return room(extent) / stride + 1; }
+
+  /// How much more padding would let one more window cover what the last leaves out.
+  int64_t overhang(int64_t extent) const { return (stride - room(extent) % stride) % stride; }
 };
 
 /// Down the rows, and across the columns.
@@ -32,7 +35,12 @@ Array batch_first(const Array& images, int ndim);
 
 void check_fit(std::string_view layer, const Array& images, const Slides& slides);
 
-/// A view of shape (channels, window's height, window's width, height, width, batch).
+bool has_channels_innermost(const Array& images);
+Array with_channels_innermost(const Array& images);
+Array with_batch_innermost(const Array& images);
+
+/// A view of the padded images, of shape (channels, window's height, window's width, height, width,
+/// batch).
 Array windows(const Array& images, const Slides& slides, double fill);
 
 }  // namespace plait::nn
