@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <climits>
 #include <cstring>
 #include <span>
 
@@ -13,6 +12,7 @@
 #include "base/error.h"
 #include "base/host.h"
 #include "io/bfloat16.h"
+#include "io/diagnosis.h"
 #include "io/json.h"
 
 namespace plait::io {
@@ -26,34 +26,6 @@ constexpr int64_t length_bytes = sizeof(HeaderLength);
 /// Elements that change type pass through a buffer of this many, which stays in cache.
 constexpr int64_t chunk_size = int64_t{1} << 17;
 
-/// A kind of file that is often found under the name of a safetensors file.
-struct Impostor {
-  std::string_view start;
-  std::string_view kind;
-};
-
-constexpr std::array<Impostor, 10> impostors{{
-    {"version https://git-lfs", "a Git LFS pointer; `git lfs pull` fetches the file itself"},
-    {"\x93NUMPY", "a NumPy .npy file"},
-    {"PK\x03\x04", "a zip archive, such as a NumPy .npz file or a PyTorch checkpoint"},
-    {"\x80\x02", "a pickle, such as an old PyTorch checkpoint"},
-    {"\x80\x04", "a pickle"},
-    {"\x89HDF", "an HDF5 file"},
-    {"\x1f\x8b", "compressed with gzip"},
-    {"GGUF", "a GGUF file"},
-    {"<", "HTML or XML, such as the error page of a failed download"},
-    {"{", "JSON, such as the index of a model in several files"},
-}};
-
-/// Puts the file's name in front of the ValueErrors that `work` raises.
-auto about_file(std::string_view verb, const Path& path, auto work) {
-  try {
-    return work();
-  } catch (const ValueError& error) {
-    throw ValueError("cannot ", verb, " ", quote(path.native(), PATH_MAX), ": ", error.what());
-  }
-}
-
 std::string read_text(const InputFile& file, int64_t offset, int64_t length) {
   std::string text(length, '\0');
   file.read(offset, std::as_writable_bytes(std::span(text)));
@@ -62,16 +34,13 @@ std::string read_text(const InputFile& file, int64_t offset, int64_t length) {
 
 /// A valid length can look like the start of another format, so this is asked only after a failure.
 [[noreturn]] void refuse_as_foreign(std::string_view start) {
-  for (const Impostor& impostor : impostors) {
-    if (start.starts_with(impostor.start)) {
-      throw ValueError("it is not a safetensors file, but seems to be ", impostor.kind);
-    }
+  if (const std::optional<std::string_view> kind = guess_kind_of_file(start)) {
+    throw ValueError("it is not a safetensors file, but seems to be ", *kind);
   }
   throw ValueError("it is not a safetensors file: no JSON header follows its first 8 bytes");
 }
 
 int64_t read_header_length(const InputFile& file) {
-  constexpr int64_t telling_bytes = 64;
   const std::string start = read_text(file, 0, std::min(file.size(), telling_bytes));
   if (start.empty()) throw ValueError("it is empty");
   if (file.size() <= length_bytes) {

@@ -25,8 +25,9 @@ BATCH = 5  # No axis of a case has this length.
 # So do the parts of `frexp`, `ldexp` and `modf`.
 INTERNAL = {"binary_exponent", "binary_scale", "fraction", "chain", "share", "check_positions"}
 
-# These have their cases in tests/nn.
-LAYERS = {*plait.nn.__all__, "elu", "leaky_relu"}
+# These have their cases in tests/nn, and in tests/symbol/test_mxnet_operators.py.
+LAYERS = {*plait.nn.__all__, "conv_transpose2d", "elu", "leaky_relu", "prelu"}
+LAYERS |= {name[3:] for name in plait.ffi.list_functions() if name.startswith("op.mxnet_")}
 
 DIFFERENTIABLE = [case for case in CASES if case.differentiable]
 
