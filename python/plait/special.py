@@ -14,12 +14,11 @@ __all__ = ["erf", "erfc", "expit", "logit"]
 
 
 def _apply(name: str, x: "ArrayLike", out: _core.ndarray | None) -> _core.ndarray:
-    result: _core.ndarray
     if isinstance(x, _fallback.Recorder):
-        result = x._plait_record(name, (x,), {} if out is None else {"out": out})
+        result = x._plait_record(name, (x,), {"out": out})
     else:
         result = getattr(_core, f"_{name}")(x, out)
-    return result
+    return _typing.cast("_core.ndarray", result)
 
 
 def erf(x: "ArrayLike", /, out: _core.ndarray | None = None) -> _core.ndarray:

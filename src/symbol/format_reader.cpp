@@ -126,8 +126,8 @@ uint64_t read_wide_integer(const JsonTree& tree) {
 /// Reads one graph. It recurses only into lists and subgraphs, which the JSON's depth bounds.
 class GraphReader {
  public:
-  explicit GraphReader(const JsonTree& graph)
-      : graph_(graph), listed_(items_of(required(graph, "nodes"))) {}
+  GraphReader(const JsonTree& graph, OutputCounter& counter)
+      : graph_(graph), listed_(items_of(required(graph, "nodes"))), counter_(counter) {}
 
   SymbolRef read() {
     for (const JsonTree& node : listed_) nodes_.push_back(read_located(node));
@@ -135,15 +135,14 @@ class GraphReader {
     for (const JsonTree& edge : items_of(required(graph_, "outputs"))) {
       outputs.push_back(read_edge(edge));
     }
-    SymbolRef symbol = symbol_of(std::move(outputs));
-    symbol->graph();  // It checks the limits.
-    return symbol;
+    return symbol_of(std::move(outputs));
   }
 
  private:
   NodeRef read_located(const JsonTree& node) {
     try {
       const SymbolRef made = node.find("op") != nullptr ? read_call(node) : read_variable(node);
+      counter_.add(std::ssize(made->outputs()));
       return made->outputs()[0].node;
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::memory) throw;
@@ -180,16 +179,12 @@ class GraphReader {
       const bool is_subgraph = parameter.takes == Parameter::Takes::subgraph;
       arguments.push_back({member.key, is_subgraph ? read_subgraph(member) : read_value(member)});
     }
-    SymbolRef made = call(operation.name, arguments, options);
-    if ((output_count_ += std::ssize(made->outputs())) > max_values) {
-      throw ValueError("a graph has at most ", max_values, " outputs of nodes");
-    }
-    return made;
+    return call(operation.name, arguments, options);
   }
 
-  static Any read_subgraph(const JsonTree& tree) {
+  Any read_subgraph(const JsonTree& tree) const {
     check_keys(tree, {"nodes", "outputs"});
-    return GraphReader(tree).read();
+    return GraphReader(tree, counter_).read();
   }
 
   Any read_value(const JsonTree& tree) const {
@@ -237,7 +232,7 @@ class GraphReader {
   const JsonTree& graph_;
   const std::vector<JsonTree>& listed_;
   std::vector<NodeRef> nodes_;
-  int64_t output_count_ = 0;
+  OutputCounter& counter_;
 };
 
 void check_version(const JsonTree& root) {
@@ -287,7 +282,8 @@ SymbolRef from_json(std::string_view text) {
   const JsonTree root = io::read_json_tree(subject, text, max_json_depth);
   check_version(root);
   check_keys(root, {"format", "version", "nodes", "outputs"});
-  return GraphReader(root).read();
+  OutputCounter counter;
+  return GraphReader(root, counter).read();
 }
 
 }  // namespace plait::sym

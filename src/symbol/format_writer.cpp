@@ -51,6 +51,7 @@ class Writer {
   }
 
   void write(const Graph& graph, const Node& node) {
+    counter_.add(node.output_count);
     put(R"({"name": )", io::to_json(node.name));
     node.is_variable() ? write_declaration(node.declared) : write_call(graph, node);
     if (!node.attributes.empty()) {
@@ -136,6 +137,7 @@ class Writer {
   }
 
   std::string text_;
+  OutputCounter counter_;
 };
 
 }  // namespace

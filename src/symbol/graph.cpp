@@ -59,7 +59,7 @@ void Graph::add(const Node& node) {
     }
   }
   const int end = std::max(value_count(), step.first_value + node.output_count);
-  if (end > max_values) throw ValueError("a graph has at most ", max_values, " outputs of nodes");
+  OutputCounter().add(end);
   last_uses_.resize(end, position);
   steps_.push_back(std::move(step));
 }

@@ -4,12 +4,25 @@
 
 #include <cstdint>
 
+#include "base/error.h"
+
 namespace plait::sym {
 
 inline constexpr int max_outputs_of_node = 1 << 16;
 
-/// The outputs of all the nodes of one graph.
+/// The outputs of all the nodes of a graph and, in a file, of its subgraphs.
 inline constexpr int max_values = 1 << 22;
+
+class OutputCounter {
+ public:
+  void add(int64_t outputs) {
+    if ((count_ += outputs) <= max_values) return;
+    throw ValueError("the graph is too large: the limit is ", max_values, " outputs of nodes");
+  }
+
+ private:
+  int64_t count_ = 0;
+};
 
 /// Lists inside lists in one argument. An index with slices has two.
 inline constexpr int max_list_depth = 4;

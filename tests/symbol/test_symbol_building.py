@@ -41,6 +41,7 @@ PROGRAMS = [
     "xp.take(x, [2, 0], axis=1) + xp.repeat(y[:, :1], 2, 1) + xp.take(x, 1)",
     "xp.cumsum(x, 1) + xp.flip(xp.tril(y, 1)) + xp.trace(x) + xp.asarray(x, 'float32').copy()",
     "xp.outer(x, y)",
+    "xp.ones((2, 3)).dot(x) + xp.arange(2.0).take((x > 0.5).astype(int))[:2]",
     "xp.diff(x, 2)",
     "xp.full_like(x, 3) + xp.zeros_like(x, dtype=int)",
     "xp.linalg.solve(x @ x.T + numpy.eye(3), y) + xp.linalg.norm(x, axis=0)",

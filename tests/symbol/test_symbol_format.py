@@ -111,6 +111,7 @@ BAD_GRAPHS = [
     (graph(call(x={"base64": "", "shape": [None], "dtype": "int8"})), "negative"),
     (graph(call(x=nested(5))), "nested more than 4"),
     (graph(call("split", x=EDGE, sections=2**40, axis=0)), "65536 outputs"),
+    (graph(*[call("split", x=EDGE, sections=2**16, axis=0)] * 65), "limit is 4194304"),
     (graph(call(x=EDGE) | {"outputs": 2}), "1 outputs, not 2"),
     (graph({"name": "y", "shape": [1] * 65}), "64 axes"),
     (graph({"name": "y", "attributes": {"a": 1}}), "a string"),

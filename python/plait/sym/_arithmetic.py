@@ -18,7 +18,7 @@ _Binary = Callable[[Any, Any], "Symbol"]
 
 
 def _is_operand(value: object) -> bool:
-    kinds = Recorder | int | float | complex | list | tuple
+    kinds = (Recorder, int, float, complex, list, tuple)
     return isinstance(value, kinds) or hasattr(value, "__array__")
 
 

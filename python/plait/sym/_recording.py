@@ -30,6 +30,9 @@ _SYNONYMS = {
     "cumulative_prod": "cumprod",
     "cumulative_sum": "cumsum",
     "lib.stride_tricks.sliding_window_view": "sliding_window_view",
+    "ndarray.clip": "clip",
+    "ndarray.dot": "dot",
+    "ndarray.take": "take",
     "permute_dims": "transpose",
 }
 

@@ -58,7 +58,7 @@ def _by_name(
 
 
 @ffi.register_object("plait.Symbol")
-class Symbol(Arithmetic, ffi.Object):
+class Symbol(Arithmetic, ffi.Object):  # type: ignore[misc]
     """Some outputs of a graph of operations. It never changes.
 
     `Subclass(symbol)` is the same graph as an instance of a subclass, which composition, selection,
