@@ -257,6 +257,13 @@ def test_codes_that_do_not_suit_the_data_name_the_node(load, codes):
         symbol.eval(data=WEIGHT)
 
 
+def test_a_vast_deconvolution_is_refused_before_it_is_tried(load):
+    layer = node("Deconvolution", "up", 0, 1, kernel="(9999, 9999)", num_filter="1")
+    symbol, _ = load(graph(node("null", "w"), layer))
+    with pytest.raises(ValueError, match="at most 65536 elements"):
+        symbol.infer_shape(data=(1, 1, 1, 1))
+
+
 @pytest.fixture
 def published():
     """A folder with the files that docs/mxnet.md names. They are others', so are not kept here."""

@@ -15,10 +15,16 @@ namespace {
 constexpr std::string_view layer = "conv_transpose2d";
 constexpr IndexItem all = IndexItem::slice();
 
+/// Each is a statement, even when only shapes are inferred. Enlarging 128 times needs this many.
+constexpr int64_t most_taps = 1 << 16;
+
 void check_filters(const Dims& shape, int64_t channels, int64_t groups) {
   if (shape.size() != 4 || shape[0] != channels || shape[2] == 0 || shape[3] == 0) {
     throw ValueError(layer, ": expected a weight of shape (", channels,
                      ", filters / groups, height, width), found ", shape);
+  }
+  if (shape[2] > most_taps / shape[3]) {
+    throw ValueError(layer, ": a filter has at most ", most_taps, " elements, found shape ", shape);
   }
   if (groups < 1 || channels % groups != 0) {
     throw ValueError(layer, ": cannot split ", channels, " channels into ", groups, " groups");
