@@ -1,12 +1,12 @@
 """Calls the registered operation behind a layer."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, cast
 
 import plait
 from plait._core import ndarray
-from plait._fallback import Recorder
+from plait._fallback import Recorder, offer_to_trace
 from plait.ffi import get_function
 
 # The parameters that take anything that can be made an array.
@@ -14,6 +14,7 @@ _ARRAYS = frozenset(
     {"input", "weight", "bias", "target", "running_mean", "running_var"}
     | {"query", "key", "value", "attn_mask"}
 )
+_SIZES = frozenset({"kernel_size", "stride", "padding", "dilation"})
 
 
 @functools.cache
@@ -21,7 +22,20 @@ def _operation(layer: str) -> Callable[..., ndarray]:
     return get_function(f"op.{layer}")
 
 
+def _as_sizes(layer: str, name: str, value: Any) -> Any:
+    if value is None or isinstance(value, int | str):
+        return value
+    sizes = tuple(value) if isinstance(value, Sequence) else (value,)
+    if not all(isinstance(size, Recorder) or hasattr(size, "__index__") for size in sizes):
+        raise TypeError(f"{layer}: {name} must be one or two integers, found {value!r}")
+    return sizes
+
+
 def call(layer: str, **arguments: Any) -> ndarray:
+    if (traced := offer_to_trace(f"nn.{layer}", (), arguments)) is not NotImplemented:
+        return cast("ndarray", traced)
+    for name in _SIZES.intersection(arguments):
+        arguments[name] = _as_sizes(layer, name, arguments[name])
     for name in _ARRAYS.intersection(arguments):
         if isinstance(arguments[name], Recorder):
             return cast("ndarray", plait.sym.op(layer, **arguments))
