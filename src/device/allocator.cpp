@@ -138,6 +138,15 @@ class BlockCache {
     return block != nullptr ? remove(block) : nullptr;
   }
 
+  /// As `take`, but a large block may be up to half as large again, to spare its page faults.
+  std::unique_ptr<Block> take_roomy(SizeClass size) {
+    const int spare = size.capacity >= SystemBlock::huge_page ? SizeClass::steps / 2 : 0;
+    for (int index = size.index; index <= size.index + spare; ++index) {
+      if (Block* block = classes_[index].newest) return remove(block);
+    }
+    return nullptr;
+  }
+
   std::unique_ptr<Block> make(SizeClass size) {
     // Finding the limit reads files, which `put` must not.
     limit_ = cache_limit();
@@ -195,7 +204,7 @@ class BlockBuffer final : public OwnBuffer, public Pooled<BlockBuffer> {
 Buffer* make_buffer(int64_t bytes) {
   if (bytes <= SmallBuffer::max_size) return SmallBuffer::make(bytes);
   const SizeClass size(bytes);
-  std::unique_ptr<Block> block = cache.take(size);
+  std::unique_ptr<Block> block = cache.take_roomy(size);
   return new BlockBuffer(block ? std::move(block) : cache.make(size), bytes);
 }
 

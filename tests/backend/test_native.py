@@ -269,7 +269,7 @@ def test_folds_inside_a_compiled_loop_keep_their_order(dtype, instruction_set):
         )
 
     rng = numpy.random.default_rng(0)
-    for length in (16, 33, 128, 191, 512, 513, 575, 640, 1100, 9000):
+    for length in (16, 33, 128, 191, 512, 513, 575, 640, 1100, 9000, 20_001):
         a, b = (rng.normal(1, 2, (2, DEFERRED // length + 3, length))).astype(dtype)
         if dtype.kind == "f":
             a[0], a[1, length // 2], b[2, -1] = -0.0, math.nan, math.inf

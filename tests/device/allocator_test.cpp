@@ -80,6 +80,13 @@ TEST(Allocator, TheBlockFreedLastIsReusedFirst) {
   }
 }
 
+TEST(Allocator, ALargeBlockServesASomewhatSmallerRequest) {
+  empty_cache();
+  const uintptr_t warm = address(allocate(16 * mib));
+  EXPECT_NE(address(allocate(8 * mib)), warm);
+  EXPECT_EQ(address(allocate(12 * mib)), warm);
+}
+
 TEST(Allocator, LargeBlocksStartAtDifferentPlacesInAPage) {
   std::vector<Ref<Buffer>> buffers;
   std::set<uintptr_t> offsets;

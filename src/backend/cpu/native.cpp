@@ -17,34 +17,33 @@ namespace plait::cpu {
 
 namespace {
 
-/// Times a loop's first compiled runs against its tiled ones, since a compiler that fails to
-/// vectorise makes it slower. Threads may lose each other's updates, which only makes it less sure.
+/// Times a loop's first compiled runs against tiled ones, since a compiler that fails to vectorise
+/// makes it slower. The two take turns, so that a slow spell of the machine hits both. Threads may
+/// lose each other's updates, which only makes it less sure.
 class Trial {
  public:
-  bool is_over() const { return native_runs_ >= runs; }
-  bool has_failed() const {
-    return is_over() && best_native_ > tolerance * best_tiled_ && best_native_ < never;
+  bool is_over() const { return runs_ >= length; }
+  bool wants_tiles() const {
+    return is_over() ? best_native_ > tolerance * best_tiled_ && best_native_ < never
+                     : runs_ % turn == turn - 1;
   }
 
   void record(bool is_native, int64_t elements, double seconds) {
-    if (is_native) {
-      if (elements == elements_) best_native_ = std::min(best_native_.load(), seconds);
-      ++native_runs_;
-    } else {
-      const bool is_comparable = elements_.exchange(elements) == elements;
-      best_tiled_ = is_comparable ? std::min(best_tiled_.load(), seconds) : seconds;
-    }
+    if (runs_++ == 0) elements_ = elements;
+    std::atomic<double>& best = is_native ? best_native_ : best_tiled_;
+    if (elements == elements_) best = std::min(best.load(), seconds);
   }
 
  private:
-  static constexpr int runs = 16;
+  static constexpr int length = 24;
+  static constexpr int turn = 4;
   static constexpr double tolerance = 1.5;
   static constexpr double never = std::numeric_limits<double>::infinity();
 
   std::atomic<int64_t> elements_ = 0;
   std::atomic<double> best_tiled_ = never;
   std::atomic<double> best_native_ = never;
-  std::atomic<int> native_runs_ = 0;
+  std::atomic<int> runs_ = 0;
 };
 
 }  // namespace
@@ -159,7 +158,8 @@ const TiledLoop& Tiers::choose(double microseconds) {
   }
   std::call_once(examined_, [&] { examine(); });
   Kernels* const kernels = kernels_;
-  if (kernels == nullptr || (now == Mode::background && kernels->trial.has_failed())) return tiled_;
+  if (kernels == nullptr || (now == Mode::background && kernels->trial.wants_tiles()))
+    return tiled_;
 
   if (kernels->table == nullptr && kernels->requested_in != generation) {
     const bool is_hot = kernels->nanoseconds.fetch_add(cost) >= hot_nanoseconds;
@@ -181,7 +181,8 @@ const TiledLoop& Tiers::choose(double microseconds) {
 void Tiers::run(double microseconds, FunctionRef<void(const TiledLoop&)> work) {
   const TiledLoop& form = choose(microseconds);
   Kernels* const kernels = kernels_;
-  if (kernels == nullptr || kernels->trial.is_over()) return work(form);
+  if (kernels == nullptr || kernels->table == nullptr || kernels->trial.is_over())
+    return work(form);
   const auto start = std::chrono::steady_clock::now();
   work(form);
   const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;

@@ -27,6 +27,11 @@ bool has_expression(const plan::Loop& loop, const plan::Step& step) {
   return source::has_expression(*step.op, typed, step.dtype);
 }
 
+bool is_row_fold(const plan::Loop& loop, const plan::Step& step) {
+  return step.kind == plan::Step::Kind::reduce && has_axis(loop.reduced, loop.shape.size() - 1) &&
+         source::fold_of(*step.op, step.dtype) != nullptr;
+}
+
 class Finder {
  public:
   Finder(const plan::Loop& loop, const TileProgram& program) : loop_(loop), program_(program) {}
@@ -165,7 +170,8 @@ int count_calls(const plan::Loop& loop, bool compiled) {
       const int64_t stride = loop.accesses[step.access].strides.back();
       if (stride == 0 || stride == itemsize(step.dtype)) continue;
     }
-    const bool joins = compiled && (is_sink ? in_segment : has_expression(loop, step));
+    const bool follows = is_sink || is_row_fold(loop, step);
+    const bool joins = compiled && (follows ? in_segment : has_expression(loop, step));
     calls += joins && in_segment ? 0 : 1;
     in_segment = joins;
   }

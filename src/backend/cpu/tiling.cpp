@@ -65,9 +65,9 @@ TileShape elementwise_tile(const Loop& loop, int64_t bytes) {
   return length < elements * 3 / 2 ? TileShape{elements / length, length} : TileShape{1, elements};
 }
 
-/// It depends only on the loop's shape and on what is folded, so that neither what else was fused
-/// nor the number of threads can change the order of the additions.
-TileShape reduction_tile(const Loop& loop) {
+/// The order of the additions depends only on the loop's shape and on what is folded, and not on
+/// what else was fused or on the number of threads.
+TileShape reduction_tile(const Loop& loop, int calls) {
   const auto fold = std::ranges::find(loop.steps, Step::Kind::reduce, &Step::kind);
   const int64_t size = fold == loop.steps.end() ? 8 : itemsize(loop.steps[fold->inputs[0]].dtype);
   const int64_t elements = std::max(reduction_block, value_bytes / size);
@@ -78,7 +78,10 @@ TileShape reduction_tile(const Loop& loop) {
     return {std::max(elements / length, for_overlap), length};
   }
   if (has_axis(loop.reduced, loop.shape.size() - 1)) {
-    return {elements / length, std::min(length, elements)};
+    // A lone kernel needs no registers, and rows that stay apart fold alike wherever they are cut.
+    const bool may_be_long = calls == 1 && loop.reduced == axis_bit(loop.shape.size() - 1);
+    const int64_t longest = may_be_long ? sequential_additions * reduction_block : elements;
+    return {elements / length, std::min(length, longest)};
   }
   const int64_t columns = std::min(length, elements / 2);
   return {std::max(elements / columns, rows_folded_at_once), columns};
@@ -89,7 +92,7 @@ TileShape reduction_tile(const Loop& loop) {
 Tiling::Tiling(const Loop& loop, int calls) : streams(loop) {
   const int last = loop.shape.size() - 1;
   const TileShape tile = loop.reduced != 0 || loop.whole_rows
-                             ? reduction_tile(loop)
+                             ? reduction_tile(loop, calls)
                              : elementwise_tile(loop, tile_bytes(streams, calls));
   rows = std::clamp<int64_t>(tile.rows, 1, loop.shape[last - 1]);
   columns = tile.columns;

@@ -30,7 +30,7 @@ struct Tiling {
 
   Streams streams;
 
-  /// About `calls` kernels will run on each tile. That has no effect on a reduction's tiles.
+  /// About `calls` kernels will run on each tile. That has no effect on a reduction's result.
   Tiling(const plan::Loop& loop, int calls);
 };
 
