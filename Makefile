@@ -1,6 +1,8 @@
 # Needs Python 3.11 or later and a C++20 compiler. All else is installed into .venv on first use.
 
 PYTHON ?= python3
+CLANG ?= clang++
+TARGET ?= graph
 PEERS ?= jax torch numba mlx[cpu]
 
 BIN := $(CURDIR)/.venv/bin
@@ -16,7 +18,7 @@ CXX_FILES = $(shell find bench examples include src tests -name '*.[ch]' -o -nam
 # Two builds at once in one folder would spoil each other's objects.
 ALONE := $(if $(shell command -v flock),flock .venv/pyvenv.cfg)
 
-.PHONY: help build demo test test-cpp test-python sanitize sanitize-threads lint format bench clean
+.PHONY: help build demo test test-cpp test-python sanitize sanitize-threads fuzz lint format bench clean
 .NOTPARALLEL:
 
 help: ## List these targets
@@ -25,6 +27,7 @@ help: ## List these targets
 build: build/dev/installed ## Compile what has changed and install it into .venv
 	@$(ALONE) $(CMAKE) --build build/dev
 	@$(ALONE) $(CMAKE) --install build/dev --prefix "$$("$(BIN)/python" $(SITE_PACKAGES))" >/dev/null
+	@$(ALONE) install -C build/dev/plait-run "$(BIN)"
 
 demo: build ## Run a simulation under NumPy and under plait
 	@"$(BIN)/python" examples/demo.py
@@ -51,6 +54,16 @@ sanitize-threads: .venv/build.txt ## Run the C++ tests of threads under TSan
 	  -DPLAIT_SANITIZE=thread -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG="-O0 -g1"
 	$(CMAKE) --build build/threads --target plait_thread_tests
 	build/threads/tests/plait_thread_tests --gtest_brief=1
+
+fuzz: .venv/build.txt ## Run libFuzzer on the parser TARGET, with Clang; ARGS go to libFuzzer
+	@$(CMAKE) -S . -B build/fuzz -G Ninja --log-level=WARNING -DPLAIT_TESTS=ON \
+	  -DCMAKE_CXX_COMPILER=$(CLANG) -DPLAIT_SANITIZE=fuzzer-no-link,address,undefined \
+	  -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG="-O1 -g1"
+	$(CMAKE) --build build/fuzz --target plait_fuzz
+	@mkdir -p build/fuzz/found/$(TARGET)
+	PLAIT_FUZZ_TARGET=$(TARGET) ASAN_OPTIONS=allocator_may_return_null=1 build/fuzz/tests/plait_fuzz \
+	  -max_total_time=60 -timeout=20 -artifact_prefix=build/fuzz/ $(ARGS) \
+	  build/fuzz/found/$(TARGET) tests/fuzz/corpus/$(TARGET)
 
 lint: build .venv/test.txt .venv/lint.txt ## Check format, style, types and layers
 	"$(BIN)/python" tools/check_layers.py

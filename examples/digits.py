@@ -37,7 +37,7 @@ def initial_params(seed: int) -> Params:
 def predict(params: Params, images: np.ndarray, training: bool) -> np.ndarray:
     x = nn.relu(nn.conv2d(images, params["first"], params["first bias"], padding=1))
     x = nn.relu(nn.conv2d(x, params["second"], params["second bias"], padding=1))
-    x = nn.max_pool2d(x, 2).reshape(len(images), -1)
+    x = nn.max_pool2d(x, 2).reshape(images.shape[0], -1)
     return nn.dropout(x, DROPOUT, training) @ params["output"].T + params["output bias"]
 
 
@@ -49,12 +49,23 @@ def accuracy(params: Params, images: np.ndarray, labels: np.ndarray) -> float:
     return float((predict(params, images, training=False).argmax(axis=1) == labels).mean())
 
 
+def save(path: str, params: Params, example: np.ndarray) -> None:
+    """Writes the network as one file, which `plait-run` runs on any number of images."""
+    symbol, weights = np.sym.trace(
+        lambda images: predict(params, images, training=False),
+        {"images": example},
+        dynamic={"images": (0,)},
+    )
+    np.sym.save(path, symbol, weights)
+
+
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--epochs", type=int, default=20, help="passes over the training images")
     parser.add_argument("--batch", type=int, default=64, help="images in each step")
     parser.add_argument("--lr", type=float, default=0.01, help="the first learning rate")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--save", metavar="FILE", help="write the trained network for plait-run")
     options = parser.parse_args()
     if min(options.epochs, options.batch) < 1:
         parser.error("--epochs and --batch must be at least 1")
@@ -91,6 +102,8 @@ def main() -> None:
             flush=True,
         )
     print(f"Accuracy on held-out images: {score:.1%}, after {time.perf_counter() - start:.1f} s")
+    if options.save:
+        save(options.save, params, images[held_out])
 
 
 if __name__ == "__main__":

@@ -43,10 +43,10 @@ class GPT2:
         self.keys = [np.zeros(shape, np.float32) for _ in range(config["n_layer"])]
         self.values = [np.zeros(shape, np.float32) for _ in range(config["n_layer"])]
 
-    def read(self, tokens: Sequence[int], start: int = 0) -> np.ndarray:
+    def read(self, tokens: Sequence[int] | np.ndarray, start: int = 0) -> np.ndarray:
         """A state for each of `tokens`, which follow the first `start` that were read before."""
         x = self.weights["wte.weight"][np.array(tokens)]
-        x = x + self.weights["wpe.weight"][start : start + len(tokens)]
+        x = x + self.weights["wpe.weight"][start : start + x.shape[0]]
         for layer in range(self.config["n_layer"]):
             x = x + self.attend(self.normalise(x, f"h.{layer}.ln_1"), layer, start)
             hidden = gelu(self.dense(self.normalise(x, f"h.{layer}.ln_2"), f"h.{layer}.mlp.c_fc"))
@@ -58,7 +58,7 @@ class GPT2:
         return states @ self.weights["wte.weight"].T
 
     def attend(self, x: np.ndarray, layer: int, start: int) -> np.ndarray:
-        count, end = len(x), start + len(x)
+        count, end = x.shape[0], start + x.shape[0]
         keys, values = self.keys[layer], self.values[layer]
         heads, _, width = keys.shape
         mixed = self.dense(x, f"h.{layer}.attn.c_attn").reshape(count, 3, heads, width)
@@ -130,6 +130,17 @@ def load_tokenizer(folder: Path) -> Any:
     return importlib.import_module("tokenizers").Tokenizer.from_str(text)
 
 
+def save_forward_pass(model: GPT2, path: str | Path) -> None:
+    """Writes one file, by which `plait-run` takes any number of tokens to their logits."""
+
+    def forward(tokens: np.ndarray) -> np.ndarray:
+        fresh = GPT2(model.config, model.weights)  # Its empty cache needn't be saved.
+        return fresh.logits(fresh.read(tokens))
+
+    symbol, params = np.sym.trace(forward, {"tokens": np.arange(4)}, dynamic={"tokens": (0,)})
+    np.sym.save(path, symbol, params)
+
+
 def continue_prompt(options: argparse.Namespace) -> None:
     folder = find_folder(options.model)
     model, tokenizer = load_model(folder), load_tokenizer(folder)
@@ -161,12 +172,16 @@ def main() -> None:
     parser.add_argument("--temperature", type=float, default=0.7, help="0 takes the likeliest")
     parser.add_argument("--seed", type=int, help="makes the choices repeatable")
     parser.add_argument("--model", default=DEFAULT_MODEL, help="a Hugging Face name, or a folder")
+    parser.add_argument("--save", metavar="FILE", help="only write the forward pass for plait-run")
     options = parser.parse_args()
     for name in ("count", "temperature", "seed"):
         if not (getattr(options, name) or 0) >= 0:
             parser.error(f"--{name} must be 0 or more")
     try:
-        continue_prompt(options)
+        if options.save:
+            save_forward_pass(load_model(find_folder(options.model)), options.save)
+        else:
+            continue_prompt(options)
     except ModuleNotFoundError as error:
         sys.exit(f"{parser.prog}: {error}; run `pip install tokenizers huggingface_hub`")
     except (OSError, ValueError) as error:

@@ -5,6 +5,8 @@ import os
 import shlex
 import subprocess
 import sys
+import sysconfig
+from pathlib import Path
 
 WARNINGS = ["-Wall", "-Wextra", "-Werror"]
 
@@ -13,6 +15,10 @@ def output_of(*command):
     done = subprocess.run(command, capture_output=True, text=True, timeout=300, check=False)
     assert done.returncode == 0, f"exit status {done.returncode}\n{done.stdout}{done.stderr}"
     return done.stdout.strip()
+
+
+def plait_run():
+    return Path(sysconfig.get_path("scripts")) / "plait-run"
 
 
 @functools.cache

@@ -8,7 +8,7 @@ from pathlib import Path, PurePath
 # From the bottom up.
 LAYERS = (
     *("base", "ffi", "compile", "device", "ops", "graph", "plan", "backend"),
-    *("array", "io", "transform", "kernel", "symbol", "python"),
+    *("array", "io", "transform", "kernel", "symbol", "run", "python"),
 )
 SHARED_BY_BACK_ENDS = "source"
 INCLUDE = re.compile(r'\s*#\s*include\s*(?:"([^"]+)"|<([^>]+)>)')

@@ -6,6 +6,7 @@
 
 #include <plait/array.h>
 #include <plait/ffi.h>
+#include <plait/symbol.h>
 
 namespace plait {
 

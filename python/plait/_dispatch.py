@@ -37,7 +37,7 @@ def _name_of(function: Callable[..., Any]) -> str:
 
 
 @functools.cache
-def _counterpart(function: Callable[..., Any]) -> Callable[..., Any]:
+def counterpart(function: Callable[..., Any]) -> Callable[..., Any]:
     """plait's function of the same name, which may itself be a fallback."""
     name = _name_of(function)
     find = operator.attrgetter(name)
@@ -75,7 +75,7 @@ def array_function(
         if any(map(_has_rules_of_its_own, types)):
             # The other library is sure to know NumPy's arrays, and unlikely to know plait's.
             return _fallback.call(_name_of(func), func, args, kwargs)
-        return _counterpart(func)(*args, **kwargs)
+        return counterpart(func)(*args, **kwargs)
     finally:
         _in_progress.remove(key)
 

@@ -31,6 +31,7 @@ _EXEMPT_NAMES = {
 }
 
 is_under_vmap = ContextVar("is_under_vmap", default=False)
+running_trace: ContextVar[Callable[..., Any] | None] = ContextVar("running_trace", default=None)
 
 
 class Recorder:
@@ -39,6 +40,12 @@ class Recorder:
     @staticmethod
     def _plait_record(name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
         raise NotImplementedError
+
+
+def offer_to_trace(name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+    """What `sym.trace` makes of a call that involves its inputs. Otherwise NotImplemented."""
+    record = running_trace.get()
+    return NotImplemented if record is None else record(name, args, kwargs)
 
 
 def to_numpy(value: Any, call: str = "numpy.asarray()", is_decision: bool = False) -> Any:
@@ -75,6 +82,11 @@ def frozen_draws(source: str) -> RuntimeError:
 def check_can_draw(source: str) -> None:
     if _core.is_tracing_for_jit():
         raise frozen_draws(source)
+    if running_trace.get() is not None:
+        raise RuntimeError(
+            f"{_core.source_line()}: {source} can't run under sym.trace, which would freeze its"
+            " draws. Draw outside the function, and pass the values as an input"
+        )
     if is_under_vmap.get():
         raise RuntimeError(
             f"{_core.source_line()}: {source} can't run under vmap, which would give every example"
@@ -147,6 +159,8 @@ def call(
             return function(*args, **kwargs or {})  # It must reorder the list, and not a copy.
         return _run(name, function, args, kwargs or {})
 
+    if (traced := offer_to_trace(name, args, kwargs or {})) is not NotImplemented:
+        return traced
     for leaf in tree.leaves((tuple(args), dict(kwargs or {}))):
         if isinstance(leaf, Recorder):
             return leaf._plait_record(name, args, kwargs or {})

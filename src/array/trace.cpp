@@ -5,6 +5,7 @@
 
 #include "array/mirror.h"
 #include "array/tracing.h"
+#include "array/withholding.h"
 #include "base/error.h"
 
 namespace plait {
@@ -163,7 +164,10 @@ Trace* trace_of(const Array& array) {
                     "Return it from the function, or pass it to a backward rule as a residual.");
   }
   if (Level* jit = jit_around(storage)) return jit->outsider(array).current.get();
-  return storage.trace_slot_ < 0 ? nullptr : tracer.storages[storage.trace_slot_].trace.get();
+  if (storage.trace_slot_ < 0) return nullptr;
+  Trace* const trace = tracer.storages[storage.trace_slot_].trace.get();
+  Withholding::check(*trace);
+  return trace;
 }
 
 Levels levels_of(const Array& array) {

@@ -1,5 +1,6 @@
 #include "ffi/errors.h"
 
+#include <filesystem>
 #include <string>
 #include <utility>
 
@@ -75,6 +76,10 @@ PlaitError* new_error(const char* kind, const char* message, Location where,
 
 PlaitError* translate_exception(const std::exception& thrown, Location where) noexcept {
   try {
+    if (const auto* file = dynamic_cast<const std::filesystem::filesystem_error*>(&thrown)) {
+      const std::string message = concat(file->path1().native(), ": ", file->code().message());
+      return new_error("OSError", message.c_str(), where, make_object<Thrown>());
+    }
     const auto* own = dynamic_cast<const plait::Error*>(&thrown);
     return new_error(own != nullptr ? name_of(own->kind()) : detail::kind_of(thrown), thrown.what(),
                      where, make_object<Thrown>());

@@ -10,6 +10,7 @@
 #include "base/host.h"
 #include "base/linalg_error.h"
 #include "compile/compiler.h"
+#include "python/capture.h"
 #include "python/compiler.h"
 #include "python/ffi_errors.h"
 #include "python/gil.h"
@@ -110,7 +111,10 @@ void set_python_error(std::exception& error) {
   }
 }
 
-void throw_python_error() { throw nb::python_error(); }
+void throw_python_error() {
+  if (PyErr_ExceptionMatches(symbolic_error) == 0) throw nb::python_error();
+  throw NotNative(nb::str(nb::python_error().value()).c_str());
+}
 
 void throw_python_error(PyObject* type, const std::string& message) {
   PyErr_SetString(type, message.c_str());

@@ -19,6 +19,7 @@
 #include "base/thread_pool.h"
 #include "device/allocator.h"
 #include "python/bindings.h"
+#include "python/capture.h"
 #include "python/parameters.h"
 
 namespace plait::python {
@@ -99,8 +100,8 @@ void define_evaluation(nb::module_& module) {
 
 void define_tracing(nb::module_& module) {
   module.def("is_transforming", is_transforming);
-  module.def("is_abstract", [](nb::handle array) { return is_abstract(expect_array(array)); });
-  module.def("is_weak", [](nb::handle array) { return expect_array(array).is_weak(); });
+  module.def("is_abstract", [](nb::handle array) { return is_symbolic(array) || is_abstract(expect_array(array)); });
+  module.def("is_weak", [](nb::handle array) { return !is_symbolic(array) && expect_array(array).is_weak(); });
   module.def("persist", [](nb::handle array) { persist(expect_array(array)); });
 }
 

@@ -1,5 +1,6 @@
 /// The extension module, `plait._core`.
 #include "python/bindings.h"
+#include "python/capture.h"
 #include "python/dlpack.h"
 #include "python/draws.h"
 #include "python/dtypes.h"
@@ -26,6 +27,7 @@ NB_MODULE(_core, module) {
   install_host();
 
   define_ndarray(module);
+  define_capture(module);
   define_compiler(module);
   define_conversions(module);
   define_creation(module);

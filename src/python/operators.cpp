@@ -113,7 +113,7 @@ PyObject* in_place(PyObject* self, PyObject* other) {
 
 template <OpName name, double (*on_double)(double) = nullptr>
 PyObject* unary(PyObject* self) {
-  return guarded([self] {
+  return run_operator(name.letters, {self}, [self] {
     if constexpr (on_double != nullptr) {
       if (const auto value = peek_scalar<double>(self)) return new_scalar(on_double(*value));
     }
@@ -154,7 +154,7 @@ PyObject* power(PyObject* base, PyObject* exponent, PyObject* modulus) {
 PyObject* power_in_place(PyObject* self, PyObject* exponent, PyObject* modulus) {
   if (modulus != Py_None) Py_RETURN_NOTIMPLEMENTED;
   if (!is_squaring(self, exponent)) return in_place<"power">(self, exponent);
-  return guarded([self] {
+  return run_operator("square", {self, self}, [self] {
     const std::array<Operand, 1> operand{array_of(self)};
     watched_apply(op<"square">(), operand, {.out = &array_of(self)}, Spelling::symbol);
     return nb::borrow(self);

@@ -8,6 +8,7 @@
 #include "array/write.h"
 #include "python/bindings.h"
 #include "python/error_state.h"
+#include "python/fallback.h"
 #include "python/operands.h"
 #include "python/scalar_shortcuts.h"
 #include "python/selectors.h"
@@ -31,12 +32,20 @@ namespace {
   return offset;
 }
 
+/// Offers `sym.trace` an index or a value that was not native, and else throws that error again.
+nb::object offer(const char* method, const nb::tuple& arguments) {
+  const nb::object trace = import_from("plait._fallback", "offer_to_trace");
+  nb::object result = trace(method, arguments, nb::dict());
+  if (result.is(Py_NotImplemented)) throw;
+  return result;
+}
+
 nb::object get_basic(PyObject* self, std::span<const IndexItem> items) {
   return derived_from(self, new_array([&] { return index(array_of(self), items); }));
 }
 
 PyObject* get_subscript(PyObject* self, PyObject* key) {
-  return guarded([&] {
+  const auto natively = [&] {
     const Array& array = array_of(self);
     const Keys keys = split_key(key);
     if (const std::optional<int64_t> offset = element_offset(array, keys);
@@ -47,6 +56,9 @@ PyObject* get_subscript(PyObject* self, PyObject* key) {
     IndexItems items;
     if (to_basic_items(keys, items)) return get_basic(self, items);
     return new_array([&] { return index(array, to_selectors(keys)); });
+  };
+  return natively_or(natively, [&] {
+    return offer("ndarray.__getitem__", nb::make_tuple(nb::handle(self), nb::handle(key)));
   });
 }
 
@@ -89,10 +101,7 @@ void set_any(const Array& array, Keys keys, PyObject* value) {
   assign_selected(array, selectors, OperandArgument(value, array.dtype()));
 }
 
-int set_subscript(PyObject* self, PyObject* key, PyObject* value) {
-  return guarded([&] {
-    if (value == nullptr) throw ValueError("cannot delete an array's elements");
-    const Array& array = array_of(self);
+[[gnu::always_inline]] inline void set_natively(const Array& array, PyObject* key, PyObject* value) {
     const std::optional<int64_t> offset = element_offset(array, split_key(key));
     std::array<std::byte, max_itemsize> element;
     if (offset && array.is_writable() && watched_errors() == 0 &&
@@ -100,6 +109,16 @@ int set_subscript(PyObject* self, PyObject* key, PyObject* value) {
       assign_element(array, *offset, element.data());
     } else {
       set_any(array, split_key(key), value);
+    }
+}
+
+int set_subscript(PyObject* self, PyObject* key, PyObject* value) {
+  return guarded([&] {
+    if (value == nullptr) throw ValueError("cannot delete an array's elements");
+    try {
+      set_natively(array_of(self), key, value);
+    } catch (const NotNative&) {
+      offer("ndarray.__setitem__", nb::make_tuple(nb::handle(self), nb::handle(key), nb::handle(value)));
     }
     return 0;
   });

@@ -5,10 +5,29 @@
 
 #include "base/error.h"
 #include "io/json.h"
+#include "symbol/gradient.h"
 #include "symbol/limits.h"
 #include "symbol/weights.h"
 
 namespace plait::sym {
+namespace {
+
+/// The positions of the inputs in which a call keeps running statistics.
+SmallVector<int, 2> state_inputs(const Node& node) {
+  SmallVector<int, 2> inputs;
+  if (const Layer* layer = find_layer(*node.operation)) {
+    for (const std::string_view state : layer->states) {
+      if (const std::optional<int> input = node.input_for(state)) inputs.push_back(*input);
+    }
+  } else if (const Symbol* inner = differentiated_by(node)) {
+    for (int input = 0; input < std::ssize(node.inputs); ++input) {
+      if (inner->graph().variables()[input].is_state) inputs.push_back(input);
+    }
+  }
+  return inputs;
+}
+
+}  // namespace
 
 Graph::Graph(std::span<const Output> outputs) {
   for (const Output& output : outputs) {
@@ -50,12 +69,10 @@ void Graph::add(const Node& node) {
     const auto [entry, is_new] = variable_positions_.try_emplace(node.name, variables_.size());
     if (is_new) variables_.push_back({node.name, step.first_value});
     step.first_value = variables_[entry->second].value;
-  } else if (const Layer* layer = find_layer(*node.operation)) {
-    for (const std::string_view state : layer->states) {
-      const std::optional<int> input = node.input_for(state);
-      const Node* const source = input ? node.inputs[*input].node.get() : nullptr;
-      if (source == nullptr || !source->is_variable()) continue;
-      variables_[variable_positions_.at(source->name)].is_state = true;
+  } else {
+    for (const int input : state_inputs(node)) {
+      const Node& source = *node.inputs[input].node;
+      if (source.is_variable()) variables_[variable_positions_.at(source.name)].is_state = true;
     }
   }
   const int end = std::max(value_count(), step.first_value + node.output_count);

@@ -5,6 +5,8 @@
 
 #include "array/creation.h"
 #include "array/registration.h"
+#include "symbol/gradient.h"
+#include "symbol/inference.h"
 #include "symbol/run.h"
 #include "symbol/weights.h"
 
@@ -36,12 +38,31 @@ class ShapesOfInputs final : public Deduction {
   std::span<std::optional<Dims>> shapes_;
 };
 
+/// The layers in a subgraph tell the shapes of its variables. As above, conflicts are left.
+void deduce_inside(const Symbol& inner, std::span<std::optional<Dims>> shapes) {
+  const auto is_whole = [](const auto& shape) { return ArrayType{shape}.has_whole_shape(); };
+  if (std::ranges::all_of(shapes, is_whole)) return;
+  const std::vector<Graph::Variable>& variables = inner.graph().variables();
+  ArrayTypes given;
+  for (size_t i = 0; i < shapes.size(); ++i) given[std::string(variables[i].name)].shape = shapes[i];
+  try {
+    const std::vector<std::optional<Dims>> found = infer_shapes(inner, given);
+    for (size_t i = 0; i < shapes.size(); ++i) {
+      if (found[variables[i].value]) shapes[i] = found[variables[i].value];
+    }
+  } catch (const Error&) {
+    return;
+  }
+}
+
 }  // namespace
 
 void deduce_shapes(const Node& node, std::span<std::optional<Dims>> shapes) {
   if (const Layer* layer = find_layer(*node.operation)) {
     ShapesOfInputs inputs(node, shapes);
     layer->deduce(inputs);
+  } else if (const Symbol* inner = differentiated_by(node)) {
+    deduce_inside(*inner, shapes);
   }
 }
 

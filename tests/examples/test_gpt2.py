@@ -10,6 +10,7 @@ import numpy
 import pytest
 
 import plait
+from building import output_of, plait_run
 from harness import assert_same, same_as_numpy
 
 SCRIPT = Path(__file__).parents[2] / "examples" / "gpt2.py"
@@ -121,6 +122,16 @@ def test_a_character_that_spans_tokens_is_shown_once_it_is_whole():
 def run(*arguments):
     command = [sys.executable, SCRIPT, *arguments]
     return subprocess.run(command, capture_output=True, text=True, timeout=120, check=False)
+
+
+def test_the_saved_forward_pass_gives_the_logits_without_python(folder):
+    model, tokens, logits = (folder / name for name in ("forward", "tokens.npy", "logits.npy"))
+    assert run("--model", folder, "--save", model).returncode == 0
+    assert plait.sym.load(model)[1].keys() == WEIGHTS.keys()
+    for count in (1, 9, POSITIONS):
+        numpy.save(tokens, TOKENS[:count])
+        output_of(plait_run(), model, "--input", f"tokens={tokens}", "--output", logits)
+        assert_same(numpy.load(logits), logits_with_no_cache(TOKENS[:count]), **CLOSE)
 
 
 def test_the_command_explains_itself():

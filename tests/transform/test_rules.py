@@ -29,6 +29,9 @@ INTERNAL = {"binary_exponent", "binary_scale", "fraction", "chain", "share", "ch
 LAYERS = {*plait.nn.__all__, "conv_transpose2d", "elu", "leaky_relu", "prelu"}
 LAYERS |= {name[3:] for name in plait.ffi.list_functions() if name.startswith("op.mxnet_")}
 
+# These have theirs in tests/symbol/test_tracing.py and test_symbol_gradients.py.
+GRAPH_STEPS = {"checked", "grad", "item", "relabel", "strided", "with_index", "with_view"}
+
 DIFFERENTIABLE = [case for case in CASES if case.differentiable]
 
 
@@ -49,7 +52,7 @@ def test_every_registered_operation_has_a_case():
     names = {name.removeprefix("op.") for name in registered}
     aliases = {name for name in names if getattr(vars(plait).get(name), "__name__", name) != name}
     covered = {case.name.partition(":")[0] for case in CASES + SELECTIONS}
-    assert names - aliases - covered - LAYERS == INTERNAL
+    assert names - aliases - covered - LAYERS - GRAPH_STEPS == INTERNAL
 
 
 @each_size

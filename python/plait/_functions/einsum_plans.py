@@ -10,10 +10,10 @@ import numpy
 from plait import _core
 from plait._core import ndarray
 from plait._functions import einsum_order, einsum_pairs, einsum_subscripts
-from plait._functions.arguments import as_array, composition, deliver
+from plait._functions.arguments import NotNative, as_array, composition, deliver
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence
 
     from numpy.typing import DTypeLike
 
@@ -71,7 +71,7 @@ def _plan_steps(
 
 
 @functools.lru_cache(maxsize=1024)
-def _plan(subscripts: str, path: _Path | None, *shapes: tuple[int, ...]) -> _Plan:
+def plan_for(subscripts: str, path: _Path | None, *shapes: tuple[int, ...]) -> _Plan:
     """`path` is None without `optimize`, and empty if the order is for plait to choose."""
     equation = einsum_subscripts.parse(subscripts, shapes, sums_ellipsis=path is not None)
     terms, output, lengths = equation
@@ -98,16 +98,21 @@ def _plan(subscripts: str, path: _Path | None, *shapes: tuple[int, ...]) -> _Pla
     )
 
 
-def _follow(plan: _Plan, arrays: list[ndarray], dtype: numpy.dtype[Any]) -> ndarray:
+def multiply_out(
+    plan: _Plan,
+    arrays: list[ndarray],
+    dtype: numpy.dtype[Any],
+    contract: Callable[..., tuple[ndarray, str]] = einsum_pairs.contract,
+) -> ndarray:
     if plan.is_empty:
         return _core.zeros(plan.shape, dtype)
     if dtype.char == "e":  # NumPy adds up halves in single precision.
         halves = [array.astype(dtype, copy=False) for array in arrays]
-        return _follow(plan, halves, numpy.dtype(numpy.float32)).astype(dtype)
+        return multiply_out(plan, halves, numpy.dtype(numpy.float32), contract).astype(dtype)
 
     factors = {i: operand.prepare(arrays[i], dtype) for i, operand in enumerate(plan.operands)}
     for number, (a, b, kept) in enumerate(plan.steps, len(arrays)):
-        factors[number] = einsum_pairs.contract(*factors.pop(a), *factors.pop(b), kept)
+        factors[number] = contract(*factors.pop(a), *factors.pop(b), kept)
     _, (result, labels) = factors.popitem()
     if not plan.steps and not plan.operands[0].summed:
         result = result.copy("K")
@@ -167,13 +172,15 @@ def einsum(
     """
     subscripts, given = einsum_subscripts.split_arguments(operands)
     arrays = list(map(as_array, given))
+    if _core.is_transforming() and any(map(_core.is_symbolic, arrays)):
+        raise NotNative  # `sym.trace` takes the call, since its sizes may be symbolic.
     path = None if optimize is False else _path_of(optimize)
-    plan = _plan(subscripts, path, *[array.shape for array in arrays])
+    plan = plan_for(subscripts, path, *[array.shape for array in arrays])
     if out is None and plan.view is not None:
         return deliver(_core._relabel(arrays[0], plan.view, len(plan.shape)))
     if out is not None and not isinstance(out, ndarray | numpy.ndarray):
         raise TypeError(f"einsum: 'out' must be an array, not {type(out).__name__}")
-    result = _follow(plan, arrays, _working_dtype(arrays, out, dtype, casting))
+    result = multiply_out(plan, arrays, _working_dtype(arrays, out, dtype, casting))
     return deliver(result if order == "K" else _in_order(result, order, arrays), out)
 
 

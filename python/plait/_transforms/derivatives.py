@@ -5,7 +5,7 @@ from typing import Any
 
 from plait import _core, tree
 from plait._core import ndarray
-from plait._fallback import Recorder
+from plait._fallback import Recorder, offer_to_trace
 from plait._transforms.arguments import (
     Argnums,
     Function,
@@ -145,6 +145,8 @@ def jvp(
 def _stop_one(leaf: Any) -> Any:
     if isinstance(leaf, Recorder):
         return leaf._plait_record("stop_gradient", (leaf,), {})
+    if _core.is_symbolic(leaf):
+        return offer_to_trace("stop_gradient", (leaf,), {})
     return _core.stop_gradient(leaf) if isinstance(leaf, ndarray) else leaf
 
 

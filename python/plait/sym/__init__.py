@@ -11,6 +11,7 @@ from plait.sym._building import group, op, parse, var
 from plait.sym._files import fromjson, load, load_mxnet, save
 from plait.sym._scopes import AttrScope, Prefix
 from plait.sym._symbol import Symbol
+from plait.sym._tracing import trace
 
 __all__ = [
     "AttrScope",
@@ -23,5 +24,6 @@ __all__ = [
     "op",
     "parse",
     "save",
+    "trace",
     "var",
 ]

@@ -143,11 +143,19 @@ def _adapted(operation: str, arguments: dict[str, Any]) -> Symbol:
     return node(operation, (), arguments)
 
 
+def _operation_for(name: str) -> str:
+    return _SYNONYMS.get(name, name.removeprefix("linalg."))
+
+
+def is_recordable(name: str) -> bool:
+    return name in _COMPOSED or _native.is_operation(_operation_for(name))
+
+
 def record(name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Symbol:
     """`name` is the function's, as "sum" or "linalg.solve"."""
     if name in _COMPOSED:
         return _COMPOSED[name](*args, **kwargs)
-    operation = _SYNONYMS.get(name, name.removeprefix("linalg."))
+    operation = _operation_for(name)
     if not _native.is_operation(operation):
         raise TypeError(
             f"plait.{name} doesn't take symbols. Call it on arrays, in a function that"
@@ -179,6 +187,9 @@ def _index_item(item: Any) -> Any:
     return int(array) if array.ndim == 0 and array.dtype.kind != "b" else array
 
 
+def index_items(key: Any) -> list[Any]:
+    return [_index_item(item) for item in (key if isinstance(key, tuple) else (key,))]
+
+
 def index(symbol: Symbol, key: Any) -> Symbol:
-    items = key if isinstance(key, tuple) else (key,)
-    return _call("index", symbol, [_index_item(item) for item in items])
+    return _call("index", symbol, index_items(key))

@@ -108,6 +108,13 @@ class Symbol(Arithmetic, ffi.Object):  # type: ignore[misc]
         made = _native.compose(self, others)
         return self._like_self(made if name is None else _native.with_name(made, name))
 
+    def grad(self, wrt: Sequence[str] | str) -> Symbol:
+        """The gradient of the sum of its outputs, with one output for each name in `wrt`."""
+        scope = _scopes.current.get()
+        names = [wrt] if isinstance(wrt, str) else list(wrt)
+        made: Symbol = _native.grad(self, names, scope.prefix, scope.attributes)
+        return made
+
     def __len__(self) -> int:
         return int(_native.output_count(self))
 
