@@ -79,6 +79,7 @@ def test_a_hot_loop_starts_one_compiler_and_then_runs_its_code(run, mock_compile
     source = """
         print(tier())
         repeat_until(lambda: tier() == "compiled")
+        tiers_of_a_hot_loop()  # The first of these are timed against tiles.
         print(*tiers_of_a_hot_loop(), compilers_started())
     """
     assert run(source, CC=mock_compiler(PLANT_FAULT)).split() == ["tiled", "compiled", "1"]
