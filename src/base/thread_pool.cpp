@@ -32,8 +32,8 @@ constexpr std::chrono::microseconds spin_time{60};
 /// Enough pauses that a system call between them adds little to the time it takes to notice work.
 constexpr int pauses_per_yield = 64;
 
-/// An idle worker may be on the very CPU that the caller needs. The caller offers its own only to a
-/// worker that it waits for, as another process would keep it for milliseconds.
+/// A spinning thread offers its CPU only if the thread that it waits for is there too. Any other
+/// would keep it for milliseconds.
 enum class Spin : uint8_t { keeping_cpu, offering_cpu };
 
 void relax_cpu() {
@@ -130,6 +130,7 @@ class Pool {
 
  private:
   void run_round(int64_t count, int workers) {
+    caller_cpu_.store(sched_getcpu(), std::memory_order_relaxed);
     unfinished_.store(count, std::memory_order_relaxed);
     // Backwards, so that a worker that sees its share may wake those after it.
     for (int worker = workers - 1; worker >= 0; --worker) {
@@ -205,7 +206,8 @@ class Pool {
     while (true) {
       Share share;
       seat.placement.note_this_thread();
-      seat.waiter.wait_until(Spin::offering_cpu,
+      const bool is_in_the_way = sched_getcpu() == caller_cpu_.load(std::memory_order_relaxed);
+      seat.waiter.wait_until(is_in_the_way ? Spin::offering_cpu : Spin::keeping_cpu,
                              [&] { return (share = seat.share).is_open_to(worker); });
       seat.is_working.store(true, std::memory_order_relaxed);
       work(worker, share.workers);
@@ -221,6 +223,8 @@ class Pool {
     }
     return workers_;
   }
+
+  std::atomic<int> caller_cpu_ = -1;
 
   // A worker reads these only while it holds a claim, which keeps the round from ending.
   const Task* task_ = nullptr;
