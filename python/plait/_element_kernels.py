@@ -5,6 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from plait import _core
+from plait._devices.library import words_of
+from plait._devices.streams import Stream
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -20,8 +22,18 @@ def _rows(partials: Partials) -> list[list[str]]:
     return [list(rows)] if all(isinstance(row, str) for row in rows) else list(map(list, rows))
 
 
-def _flags(options: Sequence[str]) -> list[str]:
-    return options.split() if isinstance(options, str) else list(options)
+def _check_stream(stream: Stream | None) -> None:
+    """A call is an array operation, which arrays put in order with the work of every stream."""
+    if stream is not None and not isinstance(stream, Stream):
+        raise TypeError(f"stream must be a plait.Stream, not {stream!r}")
+
+
+def _spell(identity: str | float) -> str:
+    if isinstance(identity, str):
+        return identity
+    if identity is None:
+        raise TypeError("a ReductionKernel needs an identity, such as '0' for a sum")
+    return str(identity + 0).replace("inf", "INFINITY").replace("nan", "NAN")
 
 
 class _Kernel:
@@ -48,7 +60,8 @@ class ElementwiseKernel(_Kernel):
     """An element-wise operation whose body is C++.
 
     `in_params` and `out_params` list types and names, as in "T x, float32 k". A lone letter stands
-    for the type of its arguments. `operation` sets the outputs from the inputs, after `loop_prep`.
+    for the type of its arguments, and `raw T x` gives the whole array, to be indexed as `x[i]`.
+    `operation` sets the outputs from the inputs, after `loop_prep`.
     `partials` has the derivative by each input, as an expression in the inputs and outputs; with
     several outputs, it has such a list for each. `options` are flags for the compiler.
     """
@@ -71,14 +84,24 @@ class ElementwiseKernel(_Kernel):
         self.name = name
         self._no_return, self._return_tuple = no_return, return_tuple
         description = _core.KernelDescription(
-            name, preamble, _flags(options), in_params, out_params, _rows(partials)
+            name, preamble, words_of(options), in_params, out_params, _rows(partials)
         )
         if loop_prep:
             operation = f'#line 1 "loop_prep"\n{loop_prep}\n;\n#line 1 "operation"\n{operation}'
         self._kernel = _core.CompiledElementwise(description, operation)
 
-    def __call__(self, *args: Any, size: int | None = None) -> Any:
-        """Takes the inputs, and then all the outputs or none. With no array, give `size`."""
+    def __call__(
+        self,
+        *args: Any,
+        size: int | None = None,
+        stream: Stream | None = None,
+        block_size: int = 128,
+    ) -> Any:
+        """Takes the inputs, and then all the outputs or none. With only raw arrays, give `size`.
+
+        `stream` and `block_size` make no difference on the CPU.
+        """
+        _check_stream(stream)
         results = self._kernel(args, size)
         if self._no_return:
             return None
@@ -112,12 +135,10 @@ class ReductionKernel(_Kernel):
     ) -> None:
         self.name = name
         description = _core.KernelDescription(
-            name, preamble, _flags(options), in_params, out_params, _rows(partials)
+            name, preamble, words_of(options), in_params, out_params, _rows(partials)
         )
-        if not isinstance(identity, str):
-            identity = repr(identity + 0).replace("inf", "INFINITY")
         self._kernel = _core.CompiledReduction(
-            description, map_expr, reduce_expr, post_map_expr, identity, reduce_type or ""
+            description, map_expr, reduce_expr, post_map_expr, _spell(identity), reduce_type or ""
         )
 
     def __call__(
@@ -126,8 +147,10 @@ class ReductionKernel(_Kernel):
         out: Any = None,
         axis: int | Sequence[int] | None = None,
         keepdims: bool = False,
+        stream: Stream | None = None,
     ) -> Any:
         """Reduces the broadcast inputs along `axis`, or all axes."""
+        _check_stream(stream)
         if out is not None:
             args += out if isinstance(out, tuple) else (out,)
         results = self._kernel(args, axis, bool(keepdims))

@@ -120,6 +120,99 @@ def test_a_kernel_knows_its_position_and_its_preamble():
     assert_same(fill(plait.empty((2, 2), int, order="F"))[0].copy(), numpy.array([8, 6]))
 
 
+def test_a_preamble_sees_the_letters_and_its_macros_reach_nothing_else():
+    preamble = (
+        "#define row 2\n#define count 3\n__device__ T scaled(T v) { return row * count * v; }"
+    )
+    scale = ElementwiseKernel("T x", "T y", "y = scaled(x)", preamble=preamble)
+    assert_same(scale(plait.array(values(9))), 6 * values(9))
+
+
+@pytest.mark.parametrize("preamble", ["#define K {}", "constexpr int K = {};"])
+def test_kernels_in_one_compiled_loop_keep_their_own_preambles(preamble):
+    double, triple = (
+        ElementwiseKernel("T x", "T y", "y = K * x", preamble=preamble.format(k)) for k in (2, 3)
+    )
+    x = values(300, 500)
+    with eager(False), native("sync"):
+        assert_same(triple(double(plait.array(x) + 1)) - 1, 3 * (2 * (x + 1)) - 1)
+
+
+def test_complex_numbers_mix_with_any_real_ones():
+    z = (values(9) + 1j * values(9, seed=1)).astype("complex64")
+    assert_same(smooth(plait.array(z), 2), smooth_formula(z, 2), rtol=1e-5)
+
+
+def test_a_wider_integer_scalar_is_taken_if_it_fits():
+    x = numpy.arange(5, dtype="int16")
+    assert_same(smooth(plait.array(x), numpy.int64(2)), smooth_formula(x, 2))
+    with pytest.raises(OverflowError, match="70000"):
+        smooth(plait.array(x), numpy.int64(70000))
+
+
+def test_a_call_takes_a_stream_and_a_block_size():
+    assert smooth(0.5, 2, stream=plait.Stream(), block_size=256) == 1
+    assert l2([3.0, 4.0], stream=plait.Stream()) == 5
+    with pytest.raises(TypeError, match="Stream"):
+        smooth(0.5, 2, stream=1)
+
+
+look_up = ElementwiseKernel(
+    "raw T table, T k, int64 where",
+    "T y",
+    "y = k * table[(where + i) % table.size()]",
+    partials=["0", "table[(where + i) % table.size()]", "0"],
+)
+
+
+def look_up_formula(table, k, where):
+    return k * table.ravel()[(where + numpy.arange(where.size).reshape(where.shape)) % table.size]
+
+
+@pytest.mark.parametrize("n", [0, 7, 100_000])
+def test_a_raw_input_is_indexed_in_c_order_and_keeps_its_old_values(n):
+    table, where = values(5, 3), numpy.arange(2 * n).reshape(2, n) * 7
+    own = plait.array(table)
+    result = look_up(own.T, 2, plait.array(where))
+    own[:] = 0
+    assert_same(result, look_up_formula(table.T, 2, where))
+
+
+def test_a_kernel_with_a_raw_input_can_be_transformed():
+    tables, k, where = values(3, 5), values(4, seed=1), numpy.array([3, 0, 9, 2])
+    expected = numpy.array([look_up_formula(table, k, where) for table in tables])
+    batched = plait.vmap(look_up, (0, None, None))
+    jitted = plait.jit(batched)
+    for f in (batched, jitted, jitted):
+        assert_same(f(*both(tables, k, where)), expected)
+    by_k = plait.grad(lambda k: look_up(tables[0], k, where).sum())(plait.array(k))
+    assert_same(by_k, look_up_formula(tables[0], 1, where))
+    with pytest.raises(TypeError, match="raw input table"):
+        plait.grad(lambda table: look_up(table, k, where).sum())(plait.array(tables))
+
+
+@pytest.mark.parametrize("n", [0, 7, 100_000])
+def test_raw_outputs_are_written_in_order(n):
+    tally = ElementwiseKernel(
+        "raw int64 bins",
+        "raw int32 counts, raw int64 rank",
+        "rank[i] = atomicAdd(&counts[bins[i]], 1)",
+    )
+    bins = numpy.arange(n) % 3
+    counts, rank = plait.ones(8, "int32"), plait.zeros(n, int)
+    tally(plait.array(bins), counts[::2], rank, size=n)
+    assert counts[::2].tolist() == (1 + numpy.bincount(bins, minlength=4)).tolist()
+    assert_same(rank, 1 + numpy.arange(n) // 3)
+    with pytest.raises(ValueError, match="size="):
+        tally(bins, counts, rank)
+
+
+def test_a_reduction_may_index_a_raw_input():
+    total = ReductionKernel("int64 k, raw T w", "T y", "w[k]", "a + b", "y = a", numpy.float64(0))
+    k, w = numpy.arange(12).reshape(3, 4) % 5, values(5)
+    assert_same(total(k, w, axis=1), w[k].sum(axis=1), rtol=1e-14)
+
+
 @pytest.mark.parametrize("mode", ["0", "sync"])
 def test_a_kernel_between_built_in_operations_is_one_loop(mode):
     x = values(300, 500, dtype="float32")
@@ -267,7 +360,7 @@ def test_wrong_arguments_are_refused(arguments, error, message):
         ("T", "T y", None, "a type and a name"),
         ("real x", "T y", None, "'real'"),
         ("T x", "T x", None, "two parameters"),
-        ("raw T x", "T y", None, "raw"),
+        ("T x", "raw T y", ["1"], "raw output"),
         ("T x", "", None, "one output"),
         ("T x, T k", "T y", ["1"], "2 inputs, but 1 partials"),
     ],

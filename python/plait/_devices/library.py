@@ -20,7 +20,8 @@ class _Log(Protocol):
     def write(self, text: str, /) -> object: ...
 
 
-def _words(flags: _Flags | None) -> list[str]:
+def words_of(flags: _Flags | None) -> list[str]:
+    """A list as it is, and a string split as a shell would."""
     if isinstance(flags, str):
         return shlex.split(flags)
     return [os.fsdecode(flag) for flag in flags or ()]
@@ -106,8 +107,8 @@ class Library:
         options = (
             str(language).lower(),
             os.fsdecode(compiler or ""),
-            _words(cflags),
-            _words(ldflags),
+            words_of(cflags),
+            words_of(ldflags),
         )
         try:
             self._handle = _core.compile_library(place, code, *options)

@@ -17,7 +17,8 @@ DType type_of(const Parameter& parameter, std::span<const Scope::Type> letters) 
 }
 
 Scope::Variable extent(std::string_view name, const Dims& shape) {
-  return {name, DType::int64, Number(element_count(shape)).to_array(DType::int64), true};
+  return {name, DType::int64, Number(element_count(shape)).to_array(DType::int64),
+          Scope::Role::extent};
 }
 
 /// Gives a snippet that asks for them the element's number `i`, and the count `_ind.size()`.
@@ -25,7 +26,16 @@ void declare_position(Scope& scope, const Snippet& snippet, const Parameters& pa
                       const Dims& shape) {
   if (snippet.mentions("_ind")) scope.variables.push_back(extent("_ind", shape));
   if (!snippet.mentions("i") || parameters.has("i")) return;
-  scope.variables.push_back({"i", DType::int64, reshape(positions(element_count(shape)), shape)});
+  scope.variables.push_back(
+      {"i", DType::int64, reshape(positions(element_count(shape)), shape), Scope::Role::position});
+}
+
+bool has_raw(const std::vector<Parameter>& parameters) {
+  return std::ranges::any_of(parameters, &Parameter::is_raw);
+}
+
+bool is_differentiated(const Array& array) {
+  return (levels_of(array) & Level::running(Level::Kind::derivative)) != 0;
 }
 
 }  // namespace
@@ -38,6 +48,8 @@ ElementKernel::ElementKernel(const Description& description)
   if (!description.partials.empty() && description.partials.size() != outputs) {
     throw ValueError(name(), " has ", outputs, " outputs, and needs a list of partials for each");
   }
+  if (!description.partials.empty() && has_raw(parameters_.outputs()))
+    throw ValueError(name(), ": partials can't describe a raw output");
   const auto own = std::make_shared<const Setting>(
       Setting{concat("a partial of ", name()), setting_->preamble, setting_->options});
   for (const std::vector<std::string>& texts : description.partials) {
@@ -49,15 +61,18 @@ ElementKernel::ElementKernel(const Description& description)
   }
 }
 
-Arrays ElementKernel::broadcast(const Arrays& arrays, Dims& shape) const {
-  for (const Array& array : arrays) {
-    if (broadcast_with(shape, array.shape())) continue;
+Arrays ElementKernel::broadcast(const std::vector<Parameter>& parameters,
+                                std::span<const Array> arrays, Dims& shape) const {
+  for (size_t i = 0; i < arrays.size(); ++i) {
+    if (parameters[i].is_raw() || broadcast_with(shape, arrays[i].shape())) continue;
     throw ValueError(name(), ": arguments could not be broadcast together with shapes ", shape, " ",
-                     array.shape());
+                     arrays[i].shape());
   }
-  Arrays spread;
-  for (const Array& array : arrays)
-    spread.push_back(array.view(broadcast_layout(array.layout(), shape)));
+  Arrays spread(arrays.begin(), arrays.end());
+  for (size_t i = 0; i < arrays.size(); ++i) {
+    if (!parameters[i].is_raw())
+      spread[i] = arrays[i].view(broadcast_layout(arrays[i].layout(), shape));
+  }
   return spread;
 }
 
@@ -65,12 +80,19 @@ void ElementKernel::declare(Scope& scope, const std::vector<Parameter>& paramete
                             std::span<const Array> values) {
   for (size_t i = 0; i < parameters.size(); ++i) {
     scope.variables.push_back({parameters[i].name, type_of(parameters[i], scope.types),
-                               values.empty() ? std::nullopt : std::optional(values[i])});
+                               values.empty() ? std::nullopt : std::optional(values[i]),
+                               parameters[i].role});
   }
 }
 
 Arrays ElementKernel::with_partials(const Types& types, const Arrays& inputs,
                                     const ArrayFunction& compute) {
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const Parameter& input = parameters_.inputs()[i];
+    if (!input.is_raw() || !is_differentiated(inputs[i])) continue;
+    throw TypeError(name(), " can't be differentiated by its raw input ", input.name,
+                    ". Index the array before the call, or use plait.custom_vjp");
+  }
   const auto forward = [&](const Arrays& constants) {
     Forward step{with_partials(types, constants, compute), constants, {}};
     step.residuals.insert(step.residuals.end(), step.outputs.begin(), step.outputs.end());
@@ -87,8 +109,9 @@ Arrays ElementKernel::pull_back(const Types& types, const Arrays& values,
   if (partials_.empty())
     throw TypeError("the kernel ", name(), " can't be differentiated, as it was given no partials");
   const size_t count = parameters_.inputs().size();
-  const Dims& shape = values[0].shape();
-  Scope scope{types, {}};
+  Dims shape = values[count].shape();
+  broadcast(parameters_.inputs(), std::span(values).first(count), shape);
+  Scope scope{types, {extent("_in_ind", shape), extent("_out_ind", values[count].shape())}};
   declare(scope, parameters_.inputs(), std::span(values).first(count));
   declare(scope, parameters_.outputs(), std::span(values).subspan(count));
   Arrays shares;
@@ -96,6 +119,7 @@ Arrays ElementKernel::pull_back(const Types& types, const Arrays& values,
     std::optional<Array> total;
     for (size_t output = 0; output < cotangents.size(); ++output) {
       const Array& cotangent = cotangents[output];
+      if (parameters_.inputs()[input].is_raw()) continue;
       if (!is_inexact(values[input].dtype()) || !is_inexact(cotangent.dtype())) continue;
       Snippet& partial = partials_[output][input];
       Scope own = scope;
@@ -128,10 +152,12 @@ Arrays ElementwiseKernel::operator()(std::span<const Operand> given, std::option
   const Arguments arguments = parameters().match(given);
   Dims shape = size ? Dims{*size} : Dims();
   check_shape(shape, 1);
-  broadcast(arguments.outputs, shape);
-  const Arrays inputs = broadcast(arguments.inputs, shape);
+  broadcast(parameters().outputs(), arguments.outputs, shape);
+  const Arrays inputs = broadcast(parameters().inputs(), arguments.inputs, shape);
+  if (shape.empty() && (has_raw(parameters().inputs()) || has_raw(parameters().outputs())))
+    throw ValueError(name(), ": raw arrays don't tell the length of the loop, so give size=");
   for (const Array& output : arguments.outputs) {
-    if ((levels_of(output) & Level::running(Level::Kind::derivative)) == 0) continue;
+    if (!is_differentiated(output)) continue;
     throw TypeError(name(),
                     " may read what its outputs held before, and has no partials for that. ",
                     "Let it make new outputs, and assign those");
@@ -147,6 +173,9 @@ Arrays ElementwiseKernel::compute(const Types& types, const Arrays& inputs, cons
   Scope scope{types, {}};
   declare(scope, parameters().inputs(), inputs);
   declare(scope, parameters().outputs(), outputs);
+  for (Scope::Variable& variable : scope.variables) {
+    if (variable.is_raw() && !variable.value) variable.value = zeros(shape, variable.dtype);
+  }
   declare_position(scope, operation_, parameters(), shape);
   Arrays results;
   for (const Parameter& output : parameters().outputs())
@@ -162,6 +191,8 @@ ReductionKernel::ReductionKernel(const Description& description, const Steps& st
       identity_(Snippet::expression(setting(), "identity", steps.identity)),
       type_(steps.type.empty() ? parameters().outputs()[0].type : steps.type) {
   if (parameters().inputs().empty()) throw ValueError(name(), ": a reduction needs an input");
+  if (has_raw(parameters().outputs()))
+    throw ValueError(name(), ": a reduction's outputs can't be raw");
   if (std::ranges::count(parameters().outputs(), "a", &Parameter::name) > 0)
     throw ValueError(name(), ": no output may be named a, since that is what was reduced");
 }
@@ -170,10 +201,12 @@ Arrays ReductionKernel::operator()(std::span<const Operand> given, const std::op
                                    bool keepdims) {
   const Arguments arguments = parameters().match(given);
   Dims shape;
-  const Arrays inputs = broadcast(arguments.inputs, shape);
+  const Arrays inputs = broadcast(parameters().inputs(), arguments.inputs, shape);
   const AxisMask folded =
       axes ? normalize_axes(name(), *axes, shape.size()) : all_axes(shape.size());
-  const auto plain = [&](const Arrays& values) { return compute(arguments.types, values, folded); };
+  const auto plain = [&](const Arrays& values) {
+    return compute(arguments.types, values, shape, folded);
+  };
   Arrays results = with_partials(arguments.types, inputs, plain);
   Dims kept;
   for (int axis = 0; axis < shape.size(); ++axis) {
@@ -183,7 +216,8 @@ Arrays ReductionKernel::operator()(std::span<const Operand> given, const std::op
   return deliver(std::move(results), arguments.outputs);
 }
 
-Arrays ReductionKernel::compute(const Types& types, const Arrays& inputs, AxisMask axes) {
+Arrays ReductionKernel::compute(const Types& types, const Arrays& inputs, const Dims& shape,
+                                AxisMask axes) {
   const std::optional<DType> named = find_type(type_, types);
   if (!named) {
     throw TypeError(name(),
@@ -191,7 +225,6 @@ Arrays ReductionKernel::compute(const Types& types, const Arrays& inputs, AxisMa
                     "'");
   }
   const DType dtype = computed_type(*named);
-  const Dims& shape = inputs[0].shape();
   Scope scope{types, {}};
   scope.types.push_back({"_type_reduce", dtype});
   Scope mapping = scope;

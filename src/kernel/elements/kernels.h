@@ -37,15 +37,16 @@ class ElementKernel : public std::enable_shared_from_this<ElementKernel> {
   const std::shared_ptr<const Setting>& setting() const { return setting_; }
   const std::string& name() const { return setting_->name; }
 
-  /// Broadcasts the arrays against each other and `shape`, which it widens.
-  Arrays broadcast(const Arrays& arrays, Dims& shape) const;
+  /// Broadcasts the arrays that aren't raw against each other and `shape`, which it widens.
+  Arrays broadcast(const std::vector<Parameter>& parameters, std::span<const Array> arrays,
+                   Dims& shape) const;
 
   /// Declares parameters, which have values if those are given.
   static void declare(Scope& scope, const std::vector<Parameter>& parameters,
                       std::span<const Array> values);
 
-  /// Calls `compute`, so that its derivatives are those of the partials. The inputs have one shape,
-  /// to which the outputs broadcast.
+  /// Calls `compute`, so that its derivatives are those of the partials. The inputs that aren't raw
+  /// have one shape, to which the outputs broadcast.
   Arrays with_partials(const Types& types, const Arrays& inputs, const ArrayFunction& compute);
 
   /// Writes the results to the caller's outputs if there are any, and returns whichever holds them.
@@ -63,7 +64,7 @@ class ElementwiseKernel : public ElementKernel {
  public:
   ElementwiseKernel(const Description& description, std::string operation);
 
-  /// `size` gives a shape to a call that has no arrays.
+  /// `size` gives a shape to a call that has no arrays but raw ones.
   Arrays operator()(std::span<const Operand> given, std::optional<int64_t> size = {});
 
  private:
@@ -88,7 +89,7 @@ class ReductionKernel : public ElementKernel {
   Arrays operator()(std::span<const Operand> given, const std::optional<Dims>& axes, bool keepdims);
 
  private:
-  Arrays compute(const Types& types, const Arrays& inputs, AxisMask axes);
+  Arrays compute(const Types& types, const Arrays& inputs, const Dims& shape, AxisMask axes);
 
   Snippet map_;
   Snippet combine_;

@@ -5,11 +5,12 @@
 
 namespace plait::kernel {
 
-/// Before the preamble. It may appear more than once in a file.
+/// What every snippet can use. It may appear more than once in a file.
 inline constexpr std::string_view environment_source = R"c(
 #ifndef PLAIT_ENVIRONMENT
 #define PLAIT_ENVIRONMENT
 #include <math.h>
+#include <stddef.h>
 #include <stdint.h>
 #define __device__
 #define __host__
@@ -22,6 +23,18 @@ struct PlaitExtent {
   long long count;
 };
 #endif
+)c";
+
+/// std::complex takes only its own real type as the other operand, which would refuse `2 * z`.
+inline constexpr std::string_view complex_source = R"c(
+#include <complex>
+using std::complex;
+#define PLAIT_MIXED(op) \
+  template <class T, class S, class = std::enable_if_t<std::is_arithmetic_v<S>>> \
+  inline auto operator op(const complex<T>& z, const S& x) { return std::operator op(z, T(x)); } \
+  template <class T, class S, class = std::enable_if_t<std::is_arithmetic_v<S>>> \
+  inline auto operator op(const S& x, const complex<T>& z) { return std::operator op(T(x), z); }
+PLAIT_MIXED(+) PLAIT_MIXED(-) PLAIT_MIXED(*) PLAIT_MIXED(/) PLAIT_MIXED(==) PLAIT_MIXED(!=)
 )c";
 
 /// Kernels and reducers as backend/cpu/kernels.h describes them, from functions of single elements.
@@ -124,6 +137,41 @@ template <class T, auto combine, auto identity, Index block> struct Fold {
     }
   }
 };
+}
+)c";
+
+/// What a `RawLoop`'s kernel needs as well. Only one that runs in order can call `atomicAdd`.
+inline constexpr std::string_view raw_source = R"c(
+template <class T> struct PlaitRaw {
+  T& operator[](long long j) const { return data[j]; }
+  long long size() const { return count; }
+  T* data;
+  long long count;
+};
+template <class T, class U> inline T atomicAdd(T* total, U more) {
+  const T before = *total;
+  *total += more;
+  return before;
+}
+
+namespace plait_loops {
+struct Position {
+  Position from(Index first) const { return {start + first}; }
+  Index operator[](Index j) const { return start + j; }
+  Index start;
+};
+
+template <class T> struct Whole {
+  Whole(const Tile& tile) : array{(T*)tile.data, tile.pitch} {}
+  Whole from(Index) const { return *this; }
+  PlaitRaw<T> operator[](Index) const { return array; }
+  PlaitRaw<T> array;
+};
+
+template <auto compute, class... Rows>
+inline void run_in_order(const Tile to, Index, Index columns, const Rows&... in) {
+  for (Index j = 0; j < columns; ++j) store(to.data + j * to.stride, 0, compute(in.from(j)[0]...));
+}
 }
 )c";
 

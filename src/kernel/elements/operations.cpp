@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <memory>
 
 #include "backend/cpu/custom_op.h"
 #include "backend/cpu/native.h"
@@ -12,11 +13,13 @@
 #include "compile/build.h"
 #include "compile/digest.h"
 #include "kernel/elements/loops.h"
+#include "kernel/elements/raw_loop.h"
 
 namespace plait::kernel {
 namespace {
 
 using cpu::CustomOp;
+using Role = Scope::Role;
 using Variable = Scope::Variable;
 
 struct Function {
@@ -60,16 +63,26 @@ std::string type_name(DType dtype) {
   return std::string(source::c_type(computed_type(dtype)));
 }
 
-bool has_complex(const Scope& scope) {
-  return std::ranges::any_of(scope.types, is_complex, &Scope::Type::dtype) ||
+std::string raw_element(const Variable& variable) {
+  return concat(variable.role == Role::raw ? "const " : "", type_name(variable.dtype));
+}
+
+std::string declared_type(const Variable& variable) {
+  if (variable.is_raw()) return concat("PlaitRaw<", raw_element(variable), ">");
+  return variable.role == Role::extent ? "PlaitExtent" : type_name(variable.dtype);
+}
+
+bool has_complex(const Snippet& snippet, const Scope& scope) {
+  return snippet.mentions("complex") ||
+         std::ranges::any_of(scope.types, is_complex, &Scope::Type::dtype) ||
          std::ranges::any_of(scope.variables, is_complex, &Variable::dtype);
 }
 
-std::string context_of(const Snippet& snippet, const Scope& scope) {
-  const bool needs_complex = has_complex(scope) || snippet.mentions("complex");
-  return concat(environment_source,
-                needs_complex ? "#include <complex>\nusing std::complex;\n" : "",
-                "#line 1 \"preamble\"\n", snippet.setting().preamble, "\n#line 1 \"<plait>\"\n");
+std::string typedefs_of(const Scope& scope) {
+  std::string text;
+  for (const Scope::Type& type : scope.types)
+    text += concat("typedef ", type_name(type.dtype), " ", type.name, ";\n");
+  return text;
 }
 
 /// A function of the scope's variables that have values.
@@ -77,25 +90,26 @@ struct Definition {
   Definition(const Snippet& snippet, const Scope& scope, std::string_view result) {
     std::string parameters;
     std::string locals;
+    std::string returned;
     for (const Variable& variable : scope.variables) {
-      const std::string type = variable.is_extent ? "PlaitExtent" : type_name(variable.dtype);
-      const std::string declaration = concat(type, " ", variable.name);
+      const std::string named = concat(declared_type(variable), " ", variable.name);
       (variable.value ? parameters : locals) +=
-          variable.value ? concat(parameters.empty() ? "" : ", ", declaration)
-                         : concat(declaration, "{};\n");
+          variable.value ? concat(parameters.empty() ? "" : ", ", named) : concat(named, "{};\n");
+      if (variable.name == result) returned = declared_type(variable);
     }
-    for (const Scope::Type& type : scope.types)
-      text += concat("typedef ", type_name(type.dtype), " ", type.name, ";\n");
+    const std::string head = concat("static inline __attribute__((always_inline)) ", returned,
+                                    " plait_element(", parameters, ")");
     // In the loop, `continue` ends an element.
-    text +=
-        concat("static inline __attribute__((always_inline)) auto plait_element(", parameters,
-               ") {\n", locals, "do {\n#line 1 \"", snippet.part(), "\"\n", snippet.statements(),
-               "\n;\n#line 1 \"<plait>\"\n} while (false);\nreturn ", result, ";\n}\n");
+    text = concat(typedefs_of(scope), head, " {\n", locals, "do {\n#line 1 \"", snippet.part(),
+                  "\"\n", snippet.statements(),
+                  "\n;\n#line 1 \"<plait>\"\n} while (false);\nreturn ", result, ";\n}\n");
     const std::string space = concat("plait_snippets::s", compile::digest_of(text));
+    declaration = concat("namespace ", space, " {\n", head, ";\n}\n");
     text = concat("namespace ", space, " {\n", text, "}\n");
     function = concat(space, "::plait_element");
   }
 
+  std::string declaration;
   std::string text;
   std::string function;
 };
@@ -105,78 +119,144 @@ Cost cost_of(const Snippet& snippet) {
   return functions_in(snippet).empty() ? Cost::division : Cost::transcendental;
 }
 
+/// Whether it can share a file with others. Its macros and declarations would change their meaning.
+bool can_be_inlined(const Snippet& snippet, const Scope& scope) {
+  return snippet.setting().preamble.empty() && snippet.setting().options.empty() &&
+         !snippet.mentions("define") && !snippet.mentions("undef") &&
+         !snippet.mentions("include") && !has_complex(snippet, scope) &&
+         functions_in(snippet).empty();
+}
+
+/// The user's text comes last, so that its macros can't reach into `entries`.
+compile::Recipe recipe_for(const Snippet& snippet, const Scope& scope, std::string_view entries,
+                           std::string_view definitions) {
+  const Setting& setting = snippet.setting();
+  compile::Recipe recipe{
+      .source = concat(environment_source, has_complex(snippet, scope) ? complex_source : "",
+                       loops_source, functions_source),
+      .language = compile::Language::cpp,
+      .flags = cpu::kernel_flags(compile::Language::cpp)};
+  const std::vector<Function> called = functions_in(snippet);
+  for (size_t i = 0; i < called.size(); ++i)
+    recipe.source += concat("PLAIT_FUNCTION(", called[i].in_c, ", ", 2 * i, ")\n");
+  recipe.source += concat(entries, typedefs_of(scope), "#line 1 \"preamble\"\n", setting.preamble,
+                          "\n#line 1 \"<plait>\"\n", definitions);
+  // Without this, the preamble's functions are not inlined, and the loop is not vectorised.
+  recipe.flags.emplace_back("-fno-semantic-interposition");
+  recipe.flags.insert(recipe.flags.end(), setting.options.begin(), setting.options.end());
+  return recipe;
+}
+
 struct Compiled {
   SharedLibrary library;
   std::string name;
-  CustomOp op;
+  std::shared_ptr<const Op> op = {};
+
+  template <class Pointer>
+  void link(Pointer& pointer, const std::string& symbol) const {
+    pointer = reinterpret_cast<Pointer>(library.address_of(symbol));
+  }
 };
 
-/// Compiles `code` in a snippet's context, unless that has been done, and has `link` fill in its
-/// op.
-const CustomOp& compile_once(const Snippet& snippet, const Scope& scope, std::string_view code,
-                             FunctionRef<void(CustomOp&, const SharedLibrary&)> link) {
-  const Setting& setting = snippet.setting();
-  const std::vector<Function> called = functions_in(snippet);
-  compile::Recipe recipe{
-      .source = concat(context_of(snippet, scope), loops_source, functions_source),
-      .language = compile::Language::cpp,
-      .flags = cpu::kernel_flags(compile::Language::cpp)};
-  for (size_t i = 0; i < called.size(); ++i)
-    recipe.source += concat("PLAIT_FUNCTION(", called[i].in_c, ", ", 2 * i, ")\n");
-  recipe.source += code;
-  recipe.flags.insert(recipe.flags.end(), setting.options.begin(), setting.options.end());
-
-  static auto& known = *new std::map<std::string, Compiled>;
-  const std::string key = concat(setting.name, compile::digest_of(recipe.source),
-                                 compile::digest_of_list(recipe.flags));
-  if (const auto found = known.find(key); found != known.end()) return found->second.op;
-
-  std::optional<SharedLibrary> library;
-  run_unlocked([&] { library.emplace(compile::build_library(recipe).library); });
-  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): a build that fails throws
-  Compiled made{std::move(*library), setting.name, {}};
-  auto* slot = static_cast<cpu::Kernel*>(made.library.address_of("plait_functions"));
-  for (const Function& function : called) {
+void supply_functions(const Snippet& snippet, const SharedLibrary& library) {
+  auto* slot = static_cast<cpu::Kernel*>(library.address_of("plait_functions"));
+  for (const Function& function : functions_in(snippet)) {
     for (const DType dtype : {DType::float32, DType::float64})
       *slot++ = cpu::elementwise_kernel(op_named(function.operation), dtype);
   }
-  made.op.index = CustomOp::unlisted;
-  made.op.cost = cost_of(snippet);
-  link(made.op, made.library);
-  Compiled& kept = known.try_emplace(key, std::move(made)).first->second;
-  kept.op.name = kept.name;
-  return kept.op;
 }
 
-template <class Pointer>
-void link_to(Pointer& pointer, const SharedLibrary& library, const std::string& symbol) {
-  pointer = reinterpret_cast<Pointer>(library.address_of(symbol));
+/// Builds a recipe, unless that has been done, and has `make` turn it into an operation.
+const Op& compile_once(const Snippet& snippet, const compile::Recipe& recipe,
+                       FunctionRef<std::shared_ptr<const Op>(const Compiled&)> make) {
+  static auto& known = *new std::map<std::string, Compiled>;
+  const std::string& name = snippet.setting().name;
+  const std::string key =
+      concat(name, compile::digest_of(recipe.source), compile::digest_of_list(recipe.flags));
+  if (!known.contains(key)) {
+    std::optional<SharedLibrary> library;
+    run_unlocked([&] { library.emplace(compile::build_library(recipe).library); });
+    // NOLINTNEXTLINE(bugprone-unchecked-optional-access): a build that fails throws
+    known.try_emplace(key, Compiled{std::move(*library), name});
+  }
+  Compiled& kept = known.at(key);
+  if (!kept.op) {
+    supply_functions(snippet, kept.library);
+    kept.op = make(kept);
+  }
+  return *kept.op;
+}
+
+std::shared_ptr<CustomOp> custom_op(const Snippet& snippet, const Compiled& compiled, Family family,
+                                    size_t arity) {
+  const auto op = std::make_shared<CustomOp>();
+  op->name = compiled.name;
+  op->index = CustomOp::unlisted;
+  op->cost = cost_of(snippet);
+  op->family = family;
+  op->arity = static_cast<int>(arity);
+  return op;
+}
+
+/// The kernel that calls a definition by way of `runner`, with one argument from each source.
+std::string kernel_entry(const Definition& definition, std::string_view runner,
+                         std::span<const std::string> sources) {
+  std::string arguments;
+  for (const std::string& source : sources) arguments += concat(", ", source);
+  return concat(definition.declaration, "namespace plait_loops {\n",
+                "extern \"C\" void plait_kernel(const Tile* tiles, Index rows, Index columns) {\n",
+                "for (Index row = 0; row < rows; ++row) ", runner, "<", definition.function,
+                ">(tiles[0], row, columns", arguments, ");\n}\n}\n");
+}
+
+std::string row_source(const Variable& variable, size_t tile) {
+  return concat("Row<", type_name(variable.dtype), ">(tiles[", tile, "], row, columns)");
+}
+
+std::string raw_loop_source(const Variable& variable, size_t tile) {
+  if (variable.role == Role::position) return concat("Position{tiles[", tile, "].pitch}");
+  if (variable.is_raw()) return concat("Whole<", raw_element(variable), ">(tiles[", tile, "])");
+  return row_source(variable, tile);
 }
 
 }  // namespace
 
 const Op& operation_from(const Snippet& snippet, const Scope& scope, std::string_view result) {
   const Definition definition(snippet, scope, result);
-  std::string rows;
-  int arity = 0;
+  std::vector<std::string> sources;
+  for (const Variable& variable : scope.variables) {
+    if (variable.value) sources.push_back(row_source(variable, sources.size() + 1));
+  }
+  const compile::Recipe recipe =
+      recipe_for(snippet, scope, kernel_entry(definition, "run_row", sources), definition.text);
+  return compile_once(snippet, recipe, [&](const Compiled& compiled) -> std::shared_ptr<const Op> {
+    const auto op = custom_op(snippet, compiled, Family::elementwise, sources.size());
+    compiled.link(op->kernel, "plait_kernel");
+    if (!can_be_inlined(snippet, scope)) return op;
+    op->function = definition.function;
+    op->context = environment_source;
+    op->definition = definition.text;
+    return op;
+  });
+}
+
+const Op& raw_loop_from(const Snippet& snippet, const Scope& scope, std::string_view result) {
+  const Definition definition(snippet, scope, result);
+  RawLoop::Body body{.cost = cost_of(snippet)};
+  std::vector<std::string> sources;
   for (const Variable& variable : scope.variables) {
     if (!variable.value) continue;
-    rows += concat(", Row<", type_name(variable.dtype), ">(tiles[", ++arity, "], row, columns)");
+    if (variable.name == result && variable.is_raw()) body.result = sources.size();
+    body.roles.push_back(variable.role);
+    sources.push_back(raw_loop_source(variable, sources.size() + 1));
   }
-  const std::string code =
-      concat(definition.text, "namespace plait_loops {\n",
-             "extern \"C\" void plait_kernel(const Tile* tiles, Index rows, Index columns) {\n",
-             "for (Index row = 0; row < rows; ++row) run_row<", definition.function,
-             ">(tiles[0], row, columns", rows, ");\n}\n}\n");
-  return compile_once(snippet, scope, code, [&](CustomOp& op, const SharedLibrary& library) {
-    op.family = Family::elementwise;
-    op.arity = arity;
-    link_to(op.kernel, library, "plait_kernel");
-    if (has_complex(scope) || !functions_in(snippet).empty() || !snippet.setting().options.empty())
-      return;
-    op.function = definition.function;
-    op.context = context_of(snippet, scope);
-    op.definition = definition.text;
+  const char* const runner = body.runs_in_order() ? "run_in_order" : "run_row";
+  const compile::Recipe recipe =
+      recipe_for(snippet, scope, concat(raw_source, kernel_entry(definition, runner, sources)),
+                 definition.text);
+  return compile_once(snippet, recipe, [&](const Compiled& compiled) -> std::shared_ptr<const Op> {
+    compiled.link(body.kernel, "plait_kernel");
+    return std::make_shared<RawLoop>(compiled.name, body);
   });
 }
 
@@ -184,24 +264,27 @@ const Op& reduction_from(const Snippet& combine, const Snippet& identity, const 
   const Variable& result = scope.variables.back();
   const Definition step(combine, scope, result.name);
   const Definition start(identity, {scope.types, {result}}, result.name);
-  const std::string code = concat(
-      step.text, start.text, "namespace plait_loops {\n", "typedef Fold<", type_name(result.dtype),
-      ", ", step.function, ", ", start.function, ", ", cpu::reduction_block, "> Steps;\n", R"c(
+  const std::string entries =
+      concat(step.declaration, start.declaration, "namespace plait_loops {\ntypedef Fold<",
+             type_name(result.dtype), ", ", step.function, ", ", start.function, ", ",
+             cpu::reduction_block, "> Steps;\n", R"c(
 extern "C" void plait_start(char* a, Index n) { Steps::start(a, n); }
 extern "C" void plait_merge(char* a, const char* b, Index n) { Steps::merge(a, b, n); }
 extern "C" void plait_across(const Tile* t, Index m, Index n) { Steps::across(t, m, n); }
 extern "C" void plait_down(const Tile* t, Index m, Index n) { Steps::down(t, m, n); }
-})c");
+}
+)c");
   const Op& on_elements = operation_from(combine, scope, result.name);
-  return compile_once(combine, scope, code, [&](CustomOp& op, const SharedLibrary& library) {
-    op.family = Family::reduction;
-    op.arity = 1;
-    op.combine = &on_elements;
-    op.reducer.accumulator_size = itemsize(result.dtype);
-    link_to(op.reducer.start, library, "plait_start");
-    link_to(op.reducer.merge, library, "plait_merge");
-    link_to(op.reducer.across, library, "plait_across");
-    link_to(op.reducer.down, library, "plait_down");
+  const compile::Recipe recipe = recipe_for(combine, scope, entries, step.text + start.text);
+  return compile_once(combine, recipe, [&](const Compiled& compiled) -> std::shared_ptr<const Op> {
+    const auto op = custom_op(combine, compiled, Family::reduction, 1);
+    op->combine = &on_elements;
+    op->reducer.accumulator_size = itemsize(result.dtype);
+    compiled.link(op->reducer.start, "plait_start");
+    compiled.link(op->reducer.merge, "plait_merge");
+    compiled.link(op->reducer.across, "plait_across");
+    compiled.link(op->reducer.down, "plait_down");
+    return op;
   });
 }
 

@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "array/elementwise.h"
+#include "array/tracing.h"
 #include "array/write.h"
 #include "base/error.h"
 
@@ -38,21 +39,19 @@ std::optional<DType> find_type(std::string_view name, std::span<const Scope::Typ
 
 Parameters::Parameters(std::string kernel, std::string_view inputs, std::string_view outputs)
     : kernel_(std::move(kernel)) {
-  parse(inputs, inputs_);
-  parse(outputs, outputs_);
+  parse(inputs, Scope::Role::raw, inputs_);
+  parse(outputs, Scope::Role::raw_output, outputs_);
   if (outputs_.empty()) throw ValueError(kernel_, ": a kernel needs at least one output");
 }
 
-void Parameters::parse(std::string_view list, std::vector<Parameter>& parameters) {
+void Parameters::parse(std::string_view list, Scope::Role raw, std::vector<Parameter>& parameters) {
   std::istringstream items{std::string(list)};
   for (std::string item; std::getline(items, item, ',');) {
     std::istringstream stream(item);
-    const std::vector<std::string> words{std::istream_iterator<std::string>(stream), {}};
+    std::vector<std::string> words{std::istream_iterator<std::string>(stream), {}};
     if (words.empty()) continue;
-    if (words[0] == "raw") {
-      throw ValueError(kernel_, ": raw parameters are not supported. Index the array before the ",
-                       "call, which fuses with it, or write the loop in a plait.Library");
-    }
+    const bool is_raw = words[0] == "raw";
+    if (is_raw) words.erase(words.begin());
     if (words.size() != 2 || !is_name(words[1]))
       throw ValueError(kernel_, ": expected a type and a name, as in 'T x', but found '", item,
                        "'");
@@ -61,7 +60,7 @@ void Parameters::parse(std::string_view list, std::vector<Parameter>& parameters
                        " is neither a dtype, such as float32, nor a single letter");
     }
     if (has(words[1])) throw ValueError(kernel_, ": two parameters are named ", words[1]);
-    parameters.push_back({words[1], words[0]});
+    parameters.push_back({words[1], words[0], is_raw ? raw : Scope::Role::element});
   }
 }
 
@@ -101,6 +100,23 @@ std::vector<Scope::Type> Parameters::deduce_types(std::span<const Operand> given
   return types;
 }
 
+Array Parameters::convert(const Operand& operand, size_t index, DType dtype,
+                          bool is_flexible) const {
+  const OperandType type = operand.type();
+  if (operand.is_array() && type.dtype == dtype) return operand.array();
+  const DType from = type.weak ? promote(type, {dtype}).dtype : type.dtype;
+  const bool are_integers = is_integer(from) && is_integer(dtype);
+  if (!is_flexible || !(are_integers || can_cast(from, dtype, Casting::same_kind))) {
+    throw TypeError(kernel_, ": '", at(index).type, " ", at(index).name, "' needs ", dtype,
+                    ", but was given ", type.dtype);
+  }
+  if (!operand.is_array()) return operand.number().to_array(dtype);
+  if (!are_integers || can_cast(from, dtype, Casting::safe)) return astype(operand.array(), dtype);
+  // Only its value can tell whether a wider integer fits.
+  const Array scalar = concrete(operand.array(), kernel_, Reading::decision);
+  return Number::load(scalar.data(), scalar.dtype()).to_array(dtype);
+}
+
 Arguments Parameters::match(std::span<const Operand> given) const {
   if (given.size() != inputs_.size() && given.size() != inputs_.size() + outputs_.size()) {
     throw TypeError(kernel_, " takes ", inputs_.size(), " inputs, and then ", outputs_.size(),
@@ -113,19 +129,9 @@ Arguments Parameters::match(std::span<const Operand> given) const {
   }
   Arguments arguments{deduce_types(given), {}, {}};
   for (size_t i = 0; i < given.size(); ++i) {
-    const Operand operand = given[i];
     const DType dtype = find_type(at(i).type, arguments.types).value_or(DType{});
-    const OperandType type = operand.type();
-    const bool converts = is_flexible(given, i) &&
-                          can_cast(type.weak ? promote(type, {dtype}).dtype : type.dtype, dtype,
-                                   is_integer(dtype) ? Casting::safe : Casting::same_kind);
-    if (type.dtype != dtype && !converts) {
-      throw TypeError(kernel_, ": '", at(i).type, " ", at(i).name, "' needs ", dtype,
-                      ", but was given ", type.dtype);
-    }
-    Array array = operand.is_array() ? operand.array() : operand.number().to_array(dtype);
-    if (array.dtype() != dtype) array = astype(array, dtype);
-    (i < inputs_.size() ? arguments.inputs : arguments.outputs).push_back(std::move(array));
+    (i < inputs_.size() ? arguments.inputs : arguments.outputs)
+        .push_back(convert(given[i], i, dtype, is_flexible(given, i)));
   }
   return arguments;
 }

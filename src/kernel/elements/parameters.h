@@ -18,6 +18,11 @@ struct Parameter {
 
   /// A dtype's name, or one letter that stands for whichever type the arguments have.
   std::string type;
+
+  Scope::Role role = Scope::Role::element;
+
+  /// Whether the source gets the whole array, which then doesn't broadcast.
+  bool is_raw() const { return role != Scope::Role::element; }
 };
 
 /// A call's arguments, checked.
@@ -44,10 +49,11 @@ class Parameters {
   Arguments match(std::span<const Operand> given) const;
 
  private:
-  void parse(std::string_view list, std::vector<Parameter>& parameters);
+  void parse(std::string_view list, Scope::Role raw, std::vector<Parameter>& parameters);
   const Parameter& at(size_t index) const;
   std::vector<Scope::Type> deduce_types(std::span<const Operand> given) const;
   bool is_flexible(std::span<const Operand> given, size_t index) const;
+  Array convert(const Operand& operand, size_t index, DType dtype, bool is_flexible) const;
 
   std::string kernel_;
   std::vector<Parameter> inputs_;

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <cctype>
+#include <utility>
 
 #include "array/creation.h"
 #include "array/elementwise.h"
 #include "array/fold.h"
 #include "array/primitive.h"
+#include "array/views.h"
 #include "base/error.h"
 #include "kernel/elements/operations.h"
 #include "plan/loop.h"
@@ -14,6 +16,7 @@
 namespace plait::kernel {
 namespace {
 
+using Role = Scope::Role;
 using Variable = Scope::Variable;
 
 bool is_in_word(unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; }
@@ -23,11 +26,30 @@ Array with_type(const Array& array, DType dtype) {
   return astype(array.view(without_repeats(array.layout())), dtype);
 }
 
+const Variable& named(const Scope& scope, std::string_view name) {
+  return *std::ranges::find(scope.variables, name, &Variable::name);
+}
+
+bool has_raw(const Scope& scope) { return std::ranges::any_of(scope.variables, &Variable::is_raw); }
+
+Array spread(const Array& value, DType dtype, const Dims& shape) {
+  const Array converted = with_type(value, computed_type(dtype));
+  return converted.view(broadcast_layout(converted.layout(), shape));
+}
+
+/// A variable's elements in C order, either consecutive or all at one address.
+Array in_a_row(const Variable& variable, const Array& value, const Dims& shape) {
+  const Array whole = spread(value, variable.dtype, variable.is_raw() ? value.shape() : shape);
+  const Array row = reshape(whole, {whole.size()});
+  return row.strides()[0] == 0 && !variable.is_raw() ? row : ravel(row);
+}
+
 }  // namespace
 
 Snippet::Snippet(std::shared_ptr<const Setting> setting, std::string part, std::string statements)
     : setting_(std::move(setting)), part_(std::move(part)), statements_(std::move(statements)) {
-  const std::string text = concat(statements_, " ", setting_->preamble);
+  std::string text = concat(statements_, " ", setting_->preamble);
+  for (const std::string& option : setting_->options) text += concat(" ", option);
   for (auto next = text.begin(); next != text.end();) {
     const auto first = std::find_if(next, text.end(), is_in_word);
     next = std::find_if_not(first, text.end(), is_in_word);
@@ -49,6 +71,7 @@ const Op& Snippet::compiled(const Scope& scope, std::string_view result, const S
   }
   if (const auto known = by_types_.find(key); known != by_types_.end()) return *known->second;
   const Op& made = identity != nullptr ? reduction_from(*this, *identity, scope)
+                   : has_raw(scope)    ? raw_loop_from(*this, scope, result)
                                        : operation_from(*this, scope, result);
   by_types_.emplace(std::move(key), &made);
   return made;
@@ -59,30 +82,53 @@ Array Snippet::run(const Scope& scope, std::string_view result, const Dims& shap
   for (const Variable& variable : scope.variables) {
     if (variable.name == result || mentions(variable.name)) used.variables.push_back(variable);
   }
+  const DType dtype = named(used, result).dtype;
+  check_allocation(shape, computed_type(dtype));
+  const Array values = has_raw(used) ? run_raw(std::move(used), result, shape)
+                                     : run_fused(std::move(used), result, shape);
+  return values.dtype() == dtype ? values : astype(values, dtype);
+}
+
+Array Snippet::run_fused(Scope used, std::string_view result, const Dims& shape) {
   // An operation takes its shape from an input.
   if (std::ranges::none_of(used.variables, [](const Variable& x) { return x.value.has_value(); })) {
     used.variables.push_back({"_unused", DType::boolean, zeros({}, DType::boolean)});
   }
-
   std::vector<Array> inputs;
   for (const Variable& variable : used.variables) {
-    if (!variable.value) continue;
-    const Array value = with_type(*variable.value, computed_type(variable.dtype));
-    inputs.push_back(value.view(broadcast_layout(value.layout(), shape)));
+    if (variable.value) inputs.push_back(spread(*variable.value, variable.dtype, shape));
   }
-  if (std::ssize(inputs) > plan::max_step_inputs) {
-    throw ValueError(setting_->name, ": its ", part_, " reads ", inputs.size(),
-                     " values, and the most is ", plan::max_step_inputs);
-  }
-  const DType dtype = std::ranges::find(used.variables, result, &Variable::name)->dtype;
-  const DType computed = computed_type(dtype);
+  check_count(inputs.size());
   std::vector<const Layout*> layouts;
   layouts.reserve(inputs.size());
   for (const Array& input : inputs) layouts.push_back(&input.layout());
-  check_allocation(shape, computed);
-  const Array values = primitive(compiled(used, result), inputs, computed,
-                                 packed_layout(shape, itemsize(computed), agreed_order(layouts)));
-  return dtype == computed ? values : astype(values, dtype);
+  const DType dtype = computed_type(named(used, result).dtype);
+  return primitive(compiled(used, result), inputs, dtype,
+                   packed_layout(shape, itemsize(dtype), agreed_order(layouts)));
+}
+
+Array Snippet::run_raw(Scope used, std::string_view result, const Dims& shape) {
+  // The loop counts for itself, and needs its first input only for the length.
+  const auto is_position = [](const Variable& x) { return x.role == Role::position; };
+  const bool is_named = std::erase_if(used.variables, is_position) > 0;
+  used.variables.insert(used.variables.begin(), {is_named ? "i" : "_unused", DType::int64,
+                                                 zeros({}, DType::int64), Role::position});
+  std::vector<Array> inputs;
+  for (const Variable& variable : used.variables) {
+    if (variable.value) inputs.push_back(in_a_row(variable, *variable.value, shape));
+  }
+  check_count(inputs.size());
+  const Variable& output = named(used, result);
+  const Dims& own = output.is_raw() && output.value ? output.value->shape() : shape;
+  const DType dtype = computed_type(output.dtype);
+  const Layout row = c_layout({element_count(own)}, itemsize(dtype));
+  return reshape(primitive(compiled(used, result), inputs, dtype, row), own);
+}
+
+void Snippet::check_count(size_t inputs) const {
+  if (std::cmp_less_equal(inputs, plan::max_step_inputs)) return;
+  throw ValueError(setting_->name, ": its ", part_, " reads ", inputs, " values, and the most is ",
+                   plan::max_step_inputs);
 }
 
 Array Snippet::evaluate(Scope scope, DType dtype, const Dims& shape) {

@@ -28,11 +28,21 @@ struct Scope {
     DType dtype;
   };
 
+  enum class Role : uint8_t {
+    element,
+    extent,      ///< A count, which the source reads as `name.size()`.
+    position,    ///< The element's number in C order.
+    raw,         ///< A whole array, which the source indexes.
+    raw_output,  ///< The same, and written.
+  };
+
   struct Variable {
     std::string_view name;
     DType dtype;
     std::optional<Array> value = {};  ///< Without one, it starts as zero.
-    bool is_extent = false;           ///< The source reads it as `name.size()`.
+    Role role = Role::element;
+
+    bool is_raw() const { return role == Role::raw || role == Role::raw_output; }
   };
 
   std::vector<Type> types;
@@ -64,6 +74,7 @@ class Snippet {
   bool mentions(std::string_view name) const { return words_.contains(name); }
 
   /// What it leaves in the variable `result` at each element of `shape`, to which values broadcast.
+  /// A raw result has its own shape.
   Array run(const Scope& scope, std::string_view result, const Dims& shape);
 
   /// Of an expression.
@@ -73,6 +84,9 @@ class Snippet {
   Array fold(const Scope& types, Snippet& identity, const Array& values, AxisMask axes);
 
  private:
+  Array run_fused(Scope used, std::string_view result, const Dims& shape);
+  Array run_raw(Scope used, std::string_view result, const Dims& shape);
+  void check_count(size_t inputs) const;
   const Op& compiled(const Scope& scope, std::string_view result,
                      const Snippet* identity = nullptr);
 
