@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "base/host.h"
+#include "device/stream.h"
 
 namespace plait {
 namespace {
@@ -40,11 +41,28 @@ double Profile::now() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
-void Profile::record(KernelRecord record) {
+std::vector<KernelRecord> Profile::kernels() const {
+  std::vector<KernelRecord> finished;
+  for (const auto& [end, record] : entries_) {
+    if (!end || end->status() == Event::Status::reached) finished.push_back(*record);
+  }
+  return finished;
+}
+
+void Profile::finish(KernelRecord& record) {
   record.seconds = now() - record.start;
   record.thread = reinterpret_cast<uint64_t>(pthread_self());
+}
+
+void Profile::record(KernelRecord record) {
+  finish(record);
   if (record.line.empty()) record.line = host().source_line();
-  for (Profile* profile : registry().profiles) profile->kernels_.push_back(record);
+  record_at(nullptr, std::make_shared<KernelRecord>(std::move(record)));
+}
+
+void Profile::record_at(SharedEvent end, std::shared_ptr<const KernelRecord> record) {
+  const Entry entry{std::move(end), std::move(record)};
+  for (Profile* profile : registry().profiles) profile->entries_.push_back(entry);
 }
 
 int Profile::current_origin() {

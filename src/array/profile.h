@@ -2,12 +2,15 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "base/shape.h"
 
 namespace plait {
+
+class Event;
 
 struct KernelRecord {
   std::string name;  ///< The operations that it fused.
@@ -29,7 +32,8 @@ class Profile {
   Profile& operator=(const Profile&) = delete;
   ~Profile();
 
-  const std::vector<KernelRecord>& kernels() const { return kernels_; }
+  /// Queued work that has not finished is left out.
+  std::vector<KernelRecord> kernels() const;
 
   static bool is_active() { return active_count_ > 0; }
 
@@ -39,13 +43,25 @@ class Profile {
   /// Adds a loop that began at `record.start` and has just ended. Its line defaults to the current.
   static void record(KernelRecord record);
 
+  /// Notes that work which began at `record.start` has just ended on this thread. It needs no lock.
+  static void finish(KernelRecord& record);
+
+  /// Adds a record that will have been through `finish` once `end` is reached. Null is now.
+  static void record_at(std::shared_ptr<const Event> end,
+                        std::shared_ptr<const KernelRecord> record);
+
   /// A number for the user's current line, and the line for such a number. 0 is no line.
   static int current_origin();
   static std::string line_of(int origin);
 
  private:
+  struct Entry {
+    std::shared_ptr<const Event> end;
+    std::shared_ptr<const KernelRecord> record;
+  };
+
   static int active_count_;
-  std::vector<KernelRecord> kernels_;
+  std::vector<Entry> entries_;
 };
 
 }  // namespace plait

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "array/deferral.h"
+#include "array/profile.h"
 #include "array/submission.h"
 #include "array/tracing.h"
 #include "device/devices.h"
@@ -39,6 +40,27 @@ Layout in_elements(const Array& array) {
   Layout layout{array.shape(), array.strides()};
   for (int64_t& stride : layout.strides) stride /= itemsize(array.dtype());
   return layout;
+}
+
+/// Null unless a profile is running. Its shape is that of the largest array.
+std::shared_ptr<KernelRecord> record_for(const std::string& name,
+                                         std::span<const Access> accesses) {
+  if (!Profile::is_active()) return nullptr;
+  KernelRecord record{.name = name, .shape = {}, .line = host().source_line()};
+  for (const Access& access : accesses) {
+    const Array& array = *access.array;
+    (access.is_written ? record.bytes_written : record.bytes_read) +=
+        array.size() * itemsize(array.dtype());
+    if (array.size() > element_count(record.shape)) record.shape = array.shape();
+  }
+  return std::make_shared<KernelRecord>(std::move(record));
+}
+
+Outcome run_timed(const Invocation& invocation, Addresses addresses, KernelRecord* record) {
+  if (record != nullptr) record->start = Profile::now();
+  Outcome outcome = invocation.run(addresses);
+  if (record != nullptr) Profile::finish(*record);
+  return outcome;
 }
 
 }  // namespace
@@ -162,9 +184,11 @@ Invocation NativeFunction::bind(std::span<const Argument> arguments, Accesses& a
 Outcome NativeFunction::run(std::span<const Argument> arguments) const {
   Accesses accesses;
   const Invocation invocation = bind(arguments, accesses);
+  const std::shared_ptr<KernelRecord> record = record_for(name_, accesses);
   Outcome outcome;
   run_after(*device().current_stream(), accesses,
-            [&](Addresses addresses) { outcome = invocation.run(addresses); });
+            [&](Addresses addresses) { outcome = run_timed(invocation, addresses, record.get()); });
+  if (record) Profile::record_at(nullptr, record);
   check_outcome(name_, outcome);
   return outcome;
 }
@@ -173,8 +197,10 @@ Receipt NativeFunction::submit(std::span<const Argument> arguments,
                                std::function<void()> notify) const {
   Accesses accesses;
   const auto outcome = std::make_shared<Outcome>();
-  const auto work = [invocation = bind(arguments, accesses), outcome](Addresses addresses) {
-    *outcome = invocation.run(addresses);
+  Invocation bound = bind(arguments, accesses);
+  const std::shared_ptr<KernelRecord> record = record_for(name_, accesses);
+  const auto work = [invocation = std::move(bound), outcome, record](Addresses addresses) {
+    *outcome = run_timed(invocation, addresses, record.get());
   };
   const auto work_and_notify = [work, notify = std::move(notify)](Addresses addresses) {
     work(addresses);
@@ -188,6 +214,7 @@ Receipt NativeFunction::submit(std::span<const Argument> arguments,
   } else {
     run_after(*stream, accesses, work);
   }
+  if (record) Profile::record_at(receipt.end, record);
   return receipt;
 }
 

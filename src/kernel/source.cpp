@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <sstream>
 #include <utility>
 
 #include "base/host.h"
@@ -31,6 +32,21 @@ Build build_unlocked(const Recipe& recipe) {
   std::optional<Build> build;
   run_unlocked([&] { build = compile::build_library(recipe); });
   return *std::move(build);
+}
+
+/// GNU Fortran's prototypes show a descriptor as a plain pointer, but its dump of the code doesn't.
+void refuse_descriptors(const std::string& name, const std::string& dump) {
+  std::istringstream lines(dump);
+  bool is_inside = false;
+  for (std::string line; std::getline(lines, line);) {
+    const auto has = [&](std::string_view text) { return line.find(text) != std::string::npos; };
+    // Each procedure opens with ";; Function name (symbol, ...". Only its body is indented.
+    if (line.starts_with(";; Function ")) is_inside = has(concat(" (", name, ","));
+    if (!is_inside || line.starts_with(' ') || !has("struct CFI_cdesc")) continue;
+    throw TypeError(name, " has an argument that is a pointer, allocatable, or of assumed shape ",
+                    "or length, and so needs a descriptor that plait doesn't make. Give it an ",
+                    "explicit shape, as in x(n).");
+  }
 }
 
 }  // namespace
@@ -89,7 +105,8 @@ std::optional<Prototype> Source::probe_apart(const std::string& name) const {
 /// GNU Fortran prints a line of C for each `bind(C)` procedure, such as "void f (float *x);".
 std::optional<Prototype> Source::ask_fortran_compiler(const std::string& name) const {
   Recipe recipe = recipe_;
-  recipe.flags.insert(recipe.flags.end(), {"-fc-prototypes", "-w", "-O0"});
+  recipe.flags.insert(recipe.flags.end(),
+                      {"-fc-prototypes", "-fdump-tree-cfg=stdout", "-w", "-O0"});
   recipe.keeps_messages = true;
   std::string lines;
   try {
@@ -97,6 +114,7 @@ std::optional<Prototype> Source::ask_fortran_compiler(const std::string& name) c
   } catch (const CompileError&) {
     return std::nullopt;
   }
+  refuse_descriptors(name, lines);
   for (const Declaration& declaration : find_declarations(tokenize(lines))) {
     if (declaration.name != name) continue;
     Prototype prototype{parse_type(declaration.result), {}};

@@ -119,7 +119,7 @@ void define_copies(nb::module_& module) {
   define_method(array_type, "to_device(self, device, /, *, stream=None)",
                 "The array on a device, which must be the CPU.",
                 [](nb::handle self, Device, nb::handle stream) {
-                  if (!stream.is_none())
+                  if (!stream.is_none() && !nb::isinstance(stream, import_from("plait", "Stream")))
                     throw ValueError("the CPU has no stream ", repr_of(stream));
                   return nb::borrow(self);
                 });

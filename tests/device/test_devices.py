@@ -56,3 +56,8 @@ def test_threads_may_enter_and_leave_one_stream_and_device_in_any_order():
 def test_only_an_event_can_be_waited_for():
     with pytest.raises(TypeError, match=r"expected a plait\.Event"):
         plait.Stream().wait(plait.Stream())
+
+
+def test_an_array_moves_to_its_own_device_on_any_of_its_streams():
+    x = plait.ones(3)
+    assert x.to_device("cpu", stream=plait.Stream()) is x

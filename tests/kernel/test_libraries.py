@@ -169,6 +169,41 @@ def test_fortran_prototypes_come_from_its_compiler_and_are_cached():
     assert plait._core.compilers_started() == before
 
 
+@needs_fortran
+def test_a_fortran_procedure_that_needs_a_descriptor_is_refused():
+    source = """
+    subroutine double_all(x) bind(C, name="Assumed")
+      real :: x(:)
+      x = 2 * x
+    end subroutine
+    subroutine explicit(x) bind(C)
+      real :: x(2)
+      interface
+        subroutine double_all(x) bind(C, name="Assumed")
+          real :: x(:)
+        end subroutine
+      end interface
+      call double_all(x)
+    end subroutine"""
+    library, x = plait.Library(code=source, language="fortran"), plait.ones(2, "float32")
+    with pytest.raises(TypeError, match=r"Assumed .* assumed shape"):
+        library.get_function("Assumed")
+    library.get_function("explicit")(x)
+    assert x.tolist() == [2, 2]
+
+
+def test_calls_appear_in_a_profile_once_they_have_finished():
+    copy = only_function("void f(double* y, const double* x) { *y = *x; }")
+    x, y = plait.ones((2, 3)), plait.zeros(2)
+    with plait.profile() as profile:
+        copy(y, x, sync=True)
+        copy(y, x)
+        assert y[0] == 1
+    calls = [call for call in profile.kernels if call.name == "f"]
+    assert [call[1:4] for call in calls] == [((2, 3), 48, 16)] * 2
+    assert all(call.seconds > 0 and "test_libraries.py" in call.line for call in calls)
+
+
 @pytest.mark.skipif("gcc" not in COMPILERS, reason="there is no gcc")
 def test_openmp_runs_and_survives_unloading():
     source = """
