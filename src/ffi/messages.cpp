@@ -23,6 +23,11 @@ Any call_special(AnyView value, const char* name) {
   return member != nullptr ? Function(member->function)(value) : Any();
 }
 
+std::string float_literal(double number) {
+  const std::string text = concat(number);
+  return text.find_first_not_of("-0123456789") == std::string::npos ? text + ".0" : text;
+}
+
 /// As Python would write it, or nothing if that would be long.
 std::string literal(AnyView value) {
   switch (value.kind()) {
@@ -30,7 +35,7 @@ std::string literal(AnyView value) {
     case PLAIT_BOOL: return value.as<bool>() ? "True" : "False";
     case PLAIT_INT: return concat(value.raw().as.integer);
     case PLAIT_UINT: return concat(value.raw().as.unsigned_integer);
-    case PLAIT_FLOAT: return concat(value.raw().as.floating);
+    case PLAIT_FLOAT: return float_literal(value.raw().as.floating);
     case PLAIT_DTYPE: return value.as<DType>().name();
     case PLAIT_DEVICE: return value.as<Device>().name();
     default: break;
@@ -89,8 +94,8 @@ std::string describe_value(AnyView value, int depth) {
 PlaitError* mismatch(const std::string& context, std::string_view expected, AnyView given,
                      const char* file, int64_t line) {
   const std::string description = describe_value(given, 0);
-  const bool overflows = description.starts_with("int ") &&
-                         (expected.starts_with("int") || expected.starts_with("uint"));
+  const std::string_view family = family_of(expected);
+  const bool overflows = description.starts_with("int ") && (family == "int" || family == "uint");
   const std::string message = concat(context, "expected ", expected, ", but got ", description,
                                      overflows ? ", which is out of range" : "");
   return plait_error_new(overflows ? "OverflowError" : "TypeError", message.c_str(), file, line);
@@ -102,6 +107,11 @@ const PlaitParameter* parameter_at(const PlaitSignature& signature, int32_t inde
 }
 
 }  // namespace
+
+std::string_view family_of(std::string_view type) {
+  const std::string_view word = type.substr(0, type.find_first_of(" ["));
+  return word.substr(0, word.find_last_not_of("0123456789") + 1);
+}
 
 std::string describe_signature(const PlaitSignature& signature) {
   std::string text = signature.parameter_count == PLAIT_VARIADIC ? "..." : "";

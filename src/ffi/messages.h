@@ -4,6 +4,7 @@
 #include <plait/c_api.h>
 
 #include <string>
+#include <string_view>
 
 namespace plait::ffi {
 
@@ -12,5 +13,8 @@ std::string describe_signature(const PlaitSignature& signature);
 
 /// As "argument 2 ('factor')".
 std::string describe_argument(const PlaitSignature& signature, int32_t index);
+
+/// A type's name without its width or its parts: "int" for "int32 | None".
+std::string_view family_of(std::string_view type);
 
 }  // namespace plait::ffi

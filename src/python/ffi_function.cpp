@@ -6,6 +6,8 @@
 #include <array>
 #include <memory>
 #include <new>
+#include <string_view>
+#include <utility>
 
 #include "base/small_vector.h"
 #include "ffi/messages.h"
@@ -36,6 +38,31 @@ FunctionObject& function_object(nb::handle self) {
 
 const ffi::Function& function_of(nb::handle self) { return function_object(self).function; }
 
+/// The declared type of an argument, or nothing. Those after `positional` go by `keywords`.
+std::string_view type_wanted(const PlaitSignature& signature, int32_t index, int32_t positional,
+                             nb::handle keywords) {
+  for (int32_t i = 0; i < signature.parameter_count; ++i) {
+    const PlaitParameter& parameter = signature.parameters[i];
+    const auto has_its_name = [&] {
+      PyObject* const keyword = PyTuple_GET_ITEM(keywords.ptr(), index - positional);
+      return parameter.name != nullptr && nb::handle(keyword).equal(nb::str(parameter.name));
+    };
+    if (index < positional ? i == index : has_its_name()) return parameter.type;
+  }
+  return {};
+}
+
+bool is_plain_too(PyObject* object) {
+  return PyUnicode_Check(object) || PyBytes_Check(object) || PyLong_Check(object) ||
+         PyFloat_Check(object) || PyTuple_Check(object);
+}
+
+bool is_plain(std::string_view type) {
+  constexpr auto plain = std::to_array<std::string_view>(
+      {"str", "bytes", "int", "uint", "float", "list", "tuple", "dtype", "device"});
+  return std::ranges::count(plain, ffi::family_of(type)) > 0;
+}
+
 class PackedArguments {
  public:
   explicit PackedArguments(int32_t count)
@@ -45,10 +72,7 @@ class PackedArguments {
   PackedArguments(const PackedArguments&) = delete;
   PackedArguments& operator=(const PackedArguments&) = delete;
   ~PackedArguments() {
-    for (const PlaitValue* value = first_; value != end_; ++value) {
-      if (value->kind == PLAIT_OBJECT)
-        release_argument(*ffi::Object::from_header(value->as.object));
-    }
+    for (const PlaitValue* value = first_; value != end_; ++value) release(*value);
   }
 
   void add(nb::handle object, bool wants_elements) {
@@ -57,9 +81,20 @@ class PackedArguments {
     ++end_;
   }
 
+  bool ends_in_registered_object() const {
+    const PlaitValue& last = end_[-1];
+    return last.kind == PLAIT_OBJECT && last.as.object->type->index >= PLAIT_FIRST_REGISTERED_TYPE;
+  }
+
+  void replace_last(const PlaitValue& value) { release(std::exchange(end_[-1], value)); }
+
   const PlaitValue* values() const { return first_; }
 
  private:
+  static void release(const PlaitValue& value) {
+    if (value.kind == PLAIT_OBJECT) release_argument(*ffi::Object::from_header(value.as.object));
+  }
+
   std::array<PlaitValue, inline_arguments> inline_;
   std::unique_ptr<PlaitValue[]> overflow_;
   PlaitValue* first_;
@@ -79,12 +114,18 @@ class PackedArguments {
 
 PlaitError* pack_and_call(const PlaitFunction& function, PyObject* const* given, int32_t count,
                           PyObject* keywords, PlaitValue* result) {
+  const int32_t positional = count;
   const int32_t declared = std::min(count, function.signature.parameter_count);
   if (keywords != nullptr) count += static_cast<int32_t>(PyTuple_GET_SIZE(keywords));
   const PlaitParameter* const parameters = function.signature.parameters;
   PackedArguments arguments(count);
   for (int32_t i = 0; i < count; ++i) {
     arguments.add(given[i], i < declared && (parameters[i].flags & PLAIT_WANTS_ELEMENTS) != 0);
+    // An object that is a `str` too, say, passes as that where a `str` is wanted.
+    if (arguments.ends_in_registered_object() && is_plain_too(given[i]) &&
+        is_plain(type_wanted(function.signature, i, positional, keywords))) {
+      arguments.replace_last(to_plain_value(given[i]));
+    }
   }
   if (keywords != nullptr) {
     return call_with_names(function, arguments.values(), count, keywords, result);

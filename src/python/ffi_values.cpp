@@ -191,6 +191,11 @@ nb::object object_to_python(AnyView value) {
 
 }  // namespace
 
+PlaitValue to_plain_value(nb::handle object) {
+  if (PyUnicode_Check(object.ptr()) || PyBytes_Check(object.ptr())) return borrow_text(object);
+  return from_other(object).detach();
+}
+
 PlaitValue detail::to_other_value(nb::handle object) {
   PyObject* const pointer = object.ptr();
   if (is_exact_array(object)) return hold_array(object, array_of(object)).detach();
@@ -199,8 +204,7 @@ PlaitValue detail::to_other_value(nb::handle object) {
   if (const ffi::Function* function = function_in(object)) return Any(*function).detach();
   // An object may be a str or an int as well.
   if (ffi::Object* wrapped = object_in(object)) return Any(wrapped).detach();
-  if (PyUnicode_Check(pointer) || PyBytes_Check(pointer)) return borrow_text(object);
-  return from_other(object).detach();
+  return to_plain_value(object);
 }
 
 nb::object detail::other_to_python(AnyView value) {

@@ -26,6 +26,9 @@ inline PlaitValue to_value(nb::handle object) {
   return detail::to_other_value(object);
 }
 
+/// The same, but an object that is also a `str` or another of Python's built-in types is only that.
+PlaitValue to_plain_value(nb::handle object);
+
 inline ffi::Any to_any(nb::handle object) {
   const PlaitValue value = to_value(object);
   return value.kind == PLAIT_OBJECT ? ffi::Any::adopt(value) : ffi::Any(ffi::AnyView(value));

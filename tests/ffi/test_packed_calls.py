@@ -14,7 +14,7 @@ import plait
 from building import build, output_of
 from harness import assert_same
 
-SCALE = "scale(x: int32, factor: float = 2) -> float: "
+SCALE = "scale(x: int32, factor: float = 2.0) -> float: "
 
 
 @pytest.mark.parametrize(
@@ -163,7 +163,7 @@ def test_an_array_that_does_not_fit_is_refused_not_copied(plugin):
         (numpy.ones(3), "Array[float64] of shape (3,)"),
         (numpy.broadcast_to(x, 3), "read-only Array[float32] of shape (3,)"),
         (x.astype(">f4"), "numpy.ndarray of dtype('>f4')"),
-        ([1.0], "list of (float 1)"),
+        ([1.0], "list of (float 1.0)"),
     ]:
         with pytest.raises(TypeError) as caught:
             plugin.axpy(y, x, 1)

@@ -87,7 +87,7 @@ def test_inline_source_is_compiled_once_for_all_processes():
 def test_a_fault_in_inline_source_is_a_compile_error_at_its_line():
     with pytest.raises(plait.CompileError, match=r"source\.cpp:2:.*absent\.h"):
         plait.ffi.load_inline('\n#include "absent.h"', ["f"])
-    with pytest.raises(TypeError, match="list of strings"):
-        plait.ffi.load_inline("", "add")
+    with pytest.raises(ValueError, match="'a-b' is not the name"):
+        plait.ffi.load_inline("", "add a-b")
     with pytest.raises(ValueError, match="not the name of a C"):
         plait.ffi.load_inline("", ["a b"])

@@ -1,6 +1,7 @@
 """Objects of C++ types in Python."""
 
 import copy
+import inspect
 import pickle
 import sys
 import types
@@ -97,6 +98,14 @@ def test_a_class_can_be_a_str_and_an_object_at_once(plugin):
         assert (name, name.upper(), name.text, {"ada": 1}[name]) == ("ada", "ADA", "ada", 1)
         assert plugin.describe(name) == "test.Name"
     assert not Name("ada").same_as(Name("ada"))
+
+
+def test_such_an_object_is_text_to_a_function_that_wants_text(plugin):
+    assert plugin.make_name(Name("ada")) == Name(text=Name("ada")) == "ada"
+
+
+def test_a_class_has_its_constructors_signature(plugin):
+    assert str(inspect.signature(Name)) == "(text: 'str')"
 
 
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])

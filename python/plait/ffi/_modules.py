@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from plait import _core
+from plait._devices.library import words_of
 from plait.ffi._objects import bind_classes
 
 _PACKAGE = os.path.dirname(_core.__file__)
@@ -67,28 +68,23 @@ def load_inline(
     """Compiles C++ source, or finds it in the cache, and loads it.
 
     The module has the named `functions`, and whatever a PLAIT_MODULE in the source exports.
+    Names and flags are a list, or a string that is split as a shell would.
     <plait/plait.h> is included already. A fault in the source raises plait.CompileError.
     """
-    definitions = "".join(_definition(name) for name in _words("functions", functions))
+    definitions = "".join(_definition(name) for name in words_of(functions))
     if definitions:
         cpp_source += f"\nPLAIT_MODULE_AT({_LISTED}, plait_exports) {{\n{definitions}}}\n"
     found = _core.compile_module(
         cpp_source,
         compiler or "",
-        [*_INLINE_FLAGS, *CFLAGS, *_words("cflags", cflags)],
-        [*LDFLAGS, *_words("ldflags", ldflags)],
+        [*_INLINE_FLAGS, *CFLAGS, *words_of(cflags)],
+        [*LDFLAGS, *words_of(ldflags)],
         ["plait_module", _LISTED],
     )
     if not found:
         raise ValueError("load_inline needs the names of `functions`, or a PLAIT_MODULE")
     bind_classes()
     return Module("source", {name: value for one in found for name, value in one.items()})
-
-
-def _words(parameter: str, words: Iterable[str]) -> list[str]:
-    if isinstance(words, str):
-        raise TypeError(f"`{parameter}` must be a list of strings, not the string {words!r}")
-    return list(words)
 
 
 def _definition(name: str) -> str:

@@ -11,6 +11,18 @@ from plait.ffi._members import MAKERS, Member, lineage, members
 _BUILTINS = (str, bytes, int, float, tuple)
 
 
+class _ConstructorSignature:
+    """Shows `inspect` and `help` the parameters of a class whose constructor is its type's."""
+
+    def __get__(self, instance: object, cls: type["Object"]) -> Any:
+        type_ = _core.find_object_type(cls._plait_key)
+        constructor = members(type_).get("__init__") if type_ is not None else None
+        if instance is not None or constructor is None or cls.__init__ is not Object.__init__:
+            return None
+        signature = constructor.function.__signature__  # type: ignore[attr-defined]
+        return signature.replace(return_annotation=signature.empty)
+
+
 class Object:
     """An object that lives in C or C++, with the fields and methods that its type declares.
 
@@ -21,6 +33,7 @@ class Object:
     _plait_handle: _core.ObjectHandle
     _plait_key: ClassVar[str] = "plait.Object"
     _plait_value: ClassVar[str | None] = None
+    __signature__ = _ConstructorSignature()
 
     def __init__(self, /, *arguments: Any, **keywords: Any) -> None:
         if self._plait_value is None:
