@@ -1,6 +1,6 @@
 """The cost of a call between Python and C++, beside apache-tvm-ffi, nanobind and ctypes.
 
-Each binds the same three functions, in calls/. A library that is not installed is left out. The
+Each binds the same functions, in calls/. A library that is not installed is left out. The
 builds are kept in build/calls.
 """
 
@@ -27,11 +27,13 @@ from plait.ffi import _modules
 SOURCES = Path(__file__).with_name("calls")
 BUILDS = Path(__file__).parents[1] / "build" / "calls"
 CALLS, ROUNDS = 10_000, 15
+FUNCTIONS = ("add", "firsts", "ranks", "call")
 
 # Each statement, and its result.
 STATEMENTS = {
     "two integers": ("add(1, 2)", 3),
     "three arrays of the library's own": ("firsts(own, own, own)", 3),
+    "three arrays that the callee may keep": ("ranks(own, own, own)", 3),
     "three NumPy arrays": ("firsts(foreign, foreign, foreign)", 3),
     "a callback into Python": ("call(callback, 2)", 2),
 }
@@ -59,7 +61,7 @@ def build(name: str, dependency: str, *flags: str) -> Path:
 
 
 def names_in(module: Any, own: object, callback: object = identity) -> Names:
-    functions = {name: getattr(module, name) for name in ("add", "firsts", "call")}
+    functions = {name: getattr(module, name, None) for name in FUNCTIONS}
     return functions | {"own": own, "foreign": ones(), "callback": callback}
 
 
@@ -74,7 +76,7 @@ def with_tvm_ffi(release_gil: bool) -> Names:
     includes = [f"-I{path}" for path in tvm_ffi.libinfo.include_paths()]
     module = tvm_ffi.load_module(str(build("with_tvm_ffi", core, *includes, core)))
     names = names_in(module, tvm_ffi.from_dlpack(ones()))
-    for name in ("add", "firsts", "call"):
+    for name in FUNCTIONS:
         names[name].release_gil = release_gil
     return names
 

@@ -75,9 +75,15 @@ class PackedArguments {
     for (const PlaitValue* value = first_; value != end_; ++value) release(*value);
   }
 
-  void add(nb::handle object, bool wants_elements) {
-    const ffi::Object* const lent = wants_elements ? lend_elements(object) : nullptr;
-    *end_ = lent != nullptr ? ffi::AnyView::of(lent).raw() : to_value(object);
+  /// Returns false, having added nothing, unless the object is an array that is cheap to lend.
+  bool add_lent(nb::handle object) {
+    const ffi::Object* const lent = lend_elements(object);
+    if (lent != nullptr) *end_++ = ffi::AnyView::of(lent).raw();
+    return lent != nullptr;
+  }
+
+  void add(nb::handle object) {
+    *end_ = to_value(object);
     ++end_;
   }
 
@@ -120,7 +126,9 @@ PlaitError* pack_and_call(const PlaitFunction& function, PyObject* const* given,
   const PlaitParameter* const parameters = function.signature.parameters;
   PackedArguments arguments(count);
   for (int32_t i = 0; i < count; ++i) {
-    arguments.add(given[i], i < declared && (parameters[i].flags & PLAIT_WANTS_ELEMENTS) != 0);
+    const bool wants_elements = i < declared && (parameters[i].flags & PLAIT_WANTS_ELEMENTS) != 0;
+    if (wants_elements && arguments.add_lent(given[i])) continue;
+    arguments.add(given[i]);
     // An object that is a `str` too, say, passes as that where a `str` is wanted.
     if (arguments.ends_in_registered_object() && is_plain_too(given[i]) &&
         is_plain(type_wanted(function.signature, i, positional, keywords))) {
