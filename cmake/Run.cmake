@@ -12,9 +12,10 @@ if(SKBUILD)
     lib/${python}/dist-packages lib/${python}t/site-packages lib/python/site-packages .)
   list(TRANSFORM folders REPLACE ".+" "${origin}/../\\0/${PLAIT_LIBRARY_DIR}")
   set_target_properties(plait-run PROPERTIES INSTALL_RPATH "${folders}" BUILD_WITH_INSTALL_RPATH ON)
+  cmake_path(GET SKBUILD_SCRIPTS_DIR PARENT_PATH wheel_dir)
   # The folder is temporary, and is gone when `make build` installs again.
   install(CODE "
-    if(EXISTS \"${SKBUILD_SCRIPTS_DIR}\")
+    if(EXISTS \"${wheel_dir}\")
       file(INSTALL \"$<TARGET_FILE:plait-run>\" TYPE PROGRAM DESTINATION \"${SKBUILD_SCRIPTS_DIR}\")
     endif()")
 else()

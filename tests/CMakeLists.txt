@@ -13,7 +13,9 @@ FetchContent_Declare(googletest
 FetchContent_MakeAvailable(googletest)
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp)
-add_executable(plait_tests ${test_sources})
+add_executable(plait_tests ${test_sources} fuzz/targets.cpp)
+set_source_files_properties(fuzz/fuzz_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS PLAIT_CORPUS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/corpus")
 target_include_directories(plait_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(plait_tests PRIVATE plait GTest::gtest_main Threads::Threads)
 add_test(NAME plait_tests COMMAND plait_tests)
@@ -27,6 +29,14 @@ if(PLAIT_SANITIZE STREQUAL "thread")
   target_include_directories(plait_thread_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(plait_thread_tests PRIVATE
     plait_options GTest::gtest_main Threads::Threads ${CMAKE_DL_LIBS})
+endif()
+
+# The targets of fuzz/targets.h under libFuzzer, which only Clang has.
+if(PLAIT_SANITIZE MATCHES "fuzzer")
+  add_executable(plait_fuzz EXCLUDE_FROM_ALL fuzz/targets.cpp fuzz/libfuzzer.cpp)
+  target_include_directories(plait_fuzz PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(plait_fuzz PRIVATE plait)
+  target_link_options(plait_fuzz PRIVATE -fsanitize=fuzzer)
 endif()
 
 # Rebuilding the Python package shouldn't wait for the tests.

@@ -16,6 +16,8 @@ __all__ = ["erf", "erfc", "expit", "logit"]
 def _apply(name: str, x: "ArrayLike", out: _core.ndarray | None) -> _core.ndarray:
     if isinstance(x, _fallback.Recorder):
         result = x._plait_record(name, (x,), {"out": out})
+    elif _core.is_symbolic(x) or _core.is_symbolic(out):
+        result = _fallback.offer_to_trace(f"_{name}", (x,), {"out": out})
     else:
         result = getattr(_core, f"_{name}")(x, out)
     return _typing.cast("_core.ndarray", result)

@@ -9,8 +9,8 @@
 #include "array/tracing.h"
 #include "base/host.h"
 #include "io/diagnosis.h"
-#include "io/packed_path.h"
 #include "io/npy_header.h"
+#include "io/packed_path.h"
 
 namespace plait::io {
 namespace {
@@ -99,8 +99,8 @@ Array load(const Path& path) {
 /// All that comes before the elements.
 std::string preamble(const Array& array) {
   constexpr size_t header_offset = length_offset + sizeof(uint16_t);
-  std::string text = concat(magic, std::string{1, 0, 0, 0},
-                            format_npy_header(array.dtype(), array.shape()));
+  std::string text =
+      concat(magic, std::string{1, 0, 0, 0}, format_npy_header(array.dtype(), array.shape()));
   text.append(header_alignment - 1 - text.size() % header_alignment, ' ') += '\n';
   const auto length = static_cast<uint16_t>(text.size() - header_offset);
   std::memcpy(text.data() + length_offset, &length, sizeof length);

@@ -17,12 +17,11 @@ std::string code_of(DType dtype) {
 }
 
 DType dtype_for(std::string_view description) {
-  const std::string_view code =
-      description.substr(description.find_first_of("<>|=") == 0 ? 1 : 0);
+  const std::string_view code = description.substr(description.find_first_of("<>|=") == 0 ? 1 : 0);
   for (int index = 0; index < dtype_count; ++index) {
     if (code_of(static_cast<DType>(index)) == code) return static_cast<DType>(index);
   }
-  const std::string_view what = code.starts_with('O') ? "pickled Python objects"
+  const std::string_view what = code.starts_with('O')           ? "pickled Python objects"
                                 : code.find_first_of("SU") == 0 ? "text"
                                 : code.find_first_of("Mm") == 0 ? "dates or durations"
                                                                 : "elements";

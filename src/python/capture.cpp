@@ -62,9 +62,8 @@ bool is_symbolic(nb::handle object) {
 }
 
 void define_capture(nb::module_& module) {
-  symbolic_error = checked(PyErr_NewException("plait.SymbolicError", PyExc_TypeError, nullptr))
-                       .release()
-                       .ptr();
+  symbolic_error =
+      checked(PyErr_NewException("plait.SymbolicError", PyExc_TypeError, nullptr)).release().ptr();
   module.attr("SymbolicError") = nb::handle(symbolic_error);
   module.def("place_of", place_of);
   module.def("is_symbolic", is_symbolic, nb::arg("object").none());

@@ -43,7 +43,8 @@ nb::object Definition::call_in_numpy(PyObject* self, const Call& call) const {
   if (owner_ == array_type) return forward(numpy_attribute(self, nb::str(name().c_str())), call);
   if (owner_ == nullptr) {
     // NumPy lacks the private functions, but `sym.trace` may take their calls.
-    const nb::object function = nb::getattr(nb::module_::import_("numpy"), name().c_str(), nb::none());
+    const nb::object function =
+        nb::getattr(nb::module_::import_("numpy"), name().c_str(), nb::none());
     return call_numpy(name(), function, call);
   }
 

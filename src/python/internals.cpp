@@ -21,6 +21,7 @@
 #include "python/bindings.h"
 #include "python/capture.h"
 #include "python/parameters.h"
+#include "python/trees.h"
 
 namespace plait::python {
 namespace {
@@ -80,11 +81,14 @@ void translate_error(const std::exception_ptr& thrown, void* /*payload*/) {
 void define_evaluation(nb::module_& module) {
   module.def(
       "evaluate",
-      [](const nb::iterable& arrays) {
-        evaluate(arrays_among(arrays));
+      [](const nb::tuple& trees) {
+        const bool is_lone = trees.size() == 1 && is_array(trees[0]);
+        Objects leaves;
+        if (!is_lone) Structure().add(trees, leaves);
+        evaluate(arrays_among(is_lone ? nb::borrow<nb::iterable>(trees) : nb::borrow<nb::iterable>(to_list(leaves))));
         DeferredReference::drop_released();
       },
-      nb::arg("arrays"));
+      nb::arg("trees"));
   module.def(
       "explain", [](const nb::iterable& arrays) { return explain(arrays_among(arrays)); },
       nb::arg("arrays"));
@@ -100,8 +104,11 @@ void define_evaluation(nb::module_& module) {
 
 void define_tracing(nb::module_& module) {
   module.def("is_transforming", is_transforming);
-  module.def("is_abstract", [](nb::handle array) { return is_symbolic(array) || is_abstract(expect_array(array)); });
-  module.def("is_weak", [](nb::handle array) { return !is_symbolic(array) && expect_array(array).is_weak(); });
+  module.def("is_abstract", [](nb::handle array) {
+    return is_symbolic(array) || is_abstract(expect_array(array));
+  });
+  module.def("is_weak",
+             [](nb::handle array) { return !is_symbolic(array) && expect_array(array).is_weak(); });
   module.def("persist", [](nb::handle array) { persist(expect_array(array)); });
 }
 

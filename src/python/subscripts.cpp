@@ -101,15 +101,16 @@ void set_any(const Array& array, Keys keys, PyObject* value) {
   assign_selected(array, selectors, OperandArgument(value, array.dtype()));
 }
 
-[[gnu::always_inline]] inline void set_natively(const Array& array, PyObject* key, PyObject* value) {
-    const std::optional<int64_t> offset = element_offset(array, split_key(key));
-    std::array<std::byte, max_itemsize> element;
-    if (offset && array.is_writable() && watched_errors() == 0 &&
-        store_element(value, array.dtype(), element.data())) {
-      assign_element(array, *offset, element.data());
-    } else {
-      set_any(array, split_key(key), value);
-    }
+[[gnu::always_inline]] inline void set_natively(const Array& array, PyObject* key,
+                                                PyObject* value) {
+  const std::optional<int64_t> offset = element_offset(array, split_key(key));
+  std::array<std::byte, max_itemsize> element;
+  if (offset && array.is_writable() && watched_errors() == 0 &&
+      store_element(value, array.dtype(), element.data())) {
+    assign_element(array, *offset, element.data());
+  } else {
+    set_any(array, split_key(key), value);
+  }
 }
 
 int set_subscript(PyObject* self, PyObject* key, PyObject* value) {
@@ -118,7 +119,8 @@ int set_subscript(PyObject* self, PyObject* key, PyObject* value) {
     try {
       set_natively(array_of(self), key, value);
     } catch (const NotNative&) {
-      offer("ndarray.__setitem__", nb::make_tuple(nb::handle(self), nb::handle(key), nb::handle(value)));
+      offer("ndarray.__setitem__",
+            nb::make_tuple(nb::handle(self), nb::handle(key), nb::handle(value)));
     }
     return 0;
   });
@@ -137,7 +139,9 @@ PyObject* get_item(PyObject* self, Py_ssize_t position) {
   if (array.ndim() > 0 && (position < 0 || position >= array.shape()[0])) {
     return PyErr_Format(PyExc_IndexError, "index %zd is out of bounds for axis 0", position);
   }
-  return guarded([&] { return get_basic(self, std::array{IndexItem::integer(position)}); });
+  return natively_or(
+      [&] { return get_basic(self, std::array{IndexItem::integer(position)}); },
+      [&] { return offer("ndarray.__getitem__", nb::make_tuple(nb::handle(self), position)); });
 }
 
 PyObject* iterate(PyObject* self) {

@@ -40,7 +40,8 @@ NamedFile split(const std::string& word, const Names& names) {
   NamedFile found{std::nullopt, word};
   for (size_t i = 0; i < names.size(); ++i) {
     const bool is_longer = !found.position || names[i].size() > names[*found.position].size();
-    if (is_longer && word.starts_with(names[i] + "=")) found = {i, word.substr(names[i].size() + 1)};
+    if (is_longer && word.starts_with(names[i] + "="))
+      found = {i, word.substr(names[i].size() + 1)};
   }
   return found;
 }
@@ -121,7 +122,8 @@ void bench(const Model& model, const NamedArrays& inputs, size_t runs, double fi
   constexpr size_t fewest_runs = 3;
   std::vector<double> times;
   double total = 0;
-  while (runs > 0 ? times.size() < runs : total < usual_milliseconds || times.size() < fewest_runs) {
+  while (runs > 0 ? times.size() < runs
+                  : total < usual_milliseconds || times.size() < fewest_runs) {
     total += times.emplace_back(time_of([&] { compute(model, inputs); }));
   }
   std::ranges::sort(times);

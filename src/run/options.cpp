@@ -91,7 +91,8 @@ class Parser {
 
   std::string file_for(const std::string& option, std::optional<std::string_view> value) {
     if (!value && !rest_.empty() && !rest_.front().starts_with('-')) value = next();
-    if (!value || value->empty() || value->ends_with('=')) throw UsageError(option + " needs a file");
+    if (!value || value->empty() || value->ends_with('='))
+      throw UsageError(option + " needs a file");
     return std::string(*value);
   }
 

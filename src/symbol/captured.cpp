@@ -70,7 +70,8 @@ Array strided(const Array& x, const Dims& shape, const Dims& strides, int64_t of
   double last = first;
   for (int axis = 0; axis < std::min(shape.size(), strides.size()); ++axis) {
     const int64_t stride = shape[axis] > 1 ? strides[axis] : 0;
-    (stride < 0 ? first : last) += static_cast<double>(stride) * static_cast<double>(shape[axis] - 1);
+    (stride < 0 ? first : last) +=
+        static_cast<double>(stride) * static_cast<double>(shape[axis] - 1);
     layout.add_axis(shape[axis], stride * width);
   }
   if (shape.size() != strides.size() || first < 0 || last >= static_cast<double>(flat.size())) {

@@ -47,14 +47,14 @@ std::vector<SymbolRef> variables_of(const Graph& graph) {
 
 [[maybe_unused]] const bool registered = [] {
   register_operation("grad(graph, inputs, wrt)", gradients);
-  register_engine_function("sym.grad(symbol, names, prefix, attributes)",
-                           [](const SymbolRef& symbol, const std::vector<std::string>& names,
-                              const std::optional<std::string>& prefix,
-                              const std::optional<Attributes>& attributes) {
-                             return grad(symbol, names,
-                                         {.prefix = prefix.value_or(""),
-                                          .attributes = attributes.value_or(Attributes())});
-                           });
+  register_engine_function(
+      "sym.grad(symbol, names, prefix, attributes)",
+      [](const SymbolRef& symbol, const std::vector<std::string>& names,
+         const std::optional<std::string>& prefix, const std::optional<Attributes>& attributes) {
+        return grad(
+            symbol, names,
+            {.prefix = prefix.value_or(""), .attributes = attributes.value_or(Attributes())});
+      });
   return true;
 }();
 

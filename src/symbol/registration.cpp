@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "io/packed_path.h"
 #include "symbol/building.h"
 #include "symbol/display.h"
 #include "symbol/file.h"
@@ -131,14 +132,6 @@ void add_inspection() {
   add("to_svg(symbol)", to_svg);
 }
 
-/// A path is text or bytes.
-io::Path path_from(const Any& value) {
-  const std::optional<ffi::Bytes> bytes = value.try_as<ffi::Bytes>();
-  const std::string path = bytes ? bytes->data : value.as<std::string>();
-  if (path.find('\0') != std::string::npos) throw ValueError("a path can't have a zero byte");
-  return path;
-}
-
 void add_running_and_files() {
   add("run(symbol, inputs, parameters)",
       [](const Symbol& symbol, const Bindings& inputs, const std::optional<Bindings>& parameters) {
@@ -146,12 +139,9 @@ void add_running_and_files() {
       });
   add("to_json(symbol)", to_json);
   add("from_json(text)", from_json);
-  add("save(path, symbol, parameters)",
-      [](const Any& path, const Symbol& symbol, const Bindings& parameters) {
-        save(path_from(path), symbol, parameters);
-      });
-  add("load(path)", [](const Any& path) {
-    Model model = load(path_from(path));
+  add("save(path, symbol, parameters)", save);
+  add("load(path)", [](const io::Path& path) {
+    Model model = load(path);
     return std::pair(std::move(model.symbol), std::move(model.parameters));
   });
 }

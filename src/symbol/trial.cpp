@@ -44,7 +44,8 @@ void deduce_inside(const Symbol& inner, std::span<std::optional<Dims>> shapes) {
   if (std::ranges::all_of(shapes, is_whole)) return;
   const std::vector<Graph::Variable>& variables = inner.graph().variables();
   ArrayTypes given;
-  for (size_t i = 0; i < shapes.size(); ++i) given[std::string(variables[i].name)].shape = shapes[i];
+  for (size_t i = 0; i < shapes.size(); ++i)
+    given[std::string(variables[i].name)].shape = shapes[i];
   try {
     const std::vector<std::optional<Dims>> found = infer_shapes(inner, given);
     for (size_t i = 0; i < shapes.size(); ++i) {

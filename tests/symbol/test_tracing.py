@@ -81,7 +81,7 @@ def writes_to_a_new_array(xp, x):
     out[1:] += x.max(0)
     out[1, 1] = 4
     last **= 2
-    return -out, xp.tanh(out).sum(), last.mean(), out.T @ out, out[0, 3] * 2
+    return -out, xp.tanh(out).sum(), last.mean(), out.T @ out, out[0, 3] * 2, sum(last)
 
 
 def writes_between_uses(xp, x):
@@ -125,6 +125,19 @@ def compositions(xp, x):
     return norms, solved, xp.outer(norms, norms), xp.diff(x), xp.nan_to_num(x), xp.atleast_3d(x)
 
 
+def options(xp, x):
+    y, mask = x * 1, xp.arange(6) % 2 == 0
+    y[:, mask] = [1, 2, 3]
+    xp.einsum("ij->ji", y)[1] = 7
+    medians, padded = xp.median(x, 1), xp.pad(x, 1)
+    return y, x[:, mask], x.sum(0, where=x > 0), xp.mean([x, y], 0), (x > 0) ** 2, medians, padded
+
+
+def repeats(xp, x):
+    rolled = xp.roll(x, (1, -2), (0, 1)), xp.roll(x, 8)
+    return rolled, xp.tile(x, (2, 1, 3)), xp.tile(xp.array(B), (x.shape[0], 1))
+
+
 def through_numpy(xp, x):
     return numpy.exp(x).sum(), numpy.mean(x, axis=0), numpy.add.reduce(x), W[:, 0] * x, x * 1j
 
@@ -132,7 +145,7 @@ def through_numpy(xp, x):
 PROGRAMS = [
     *(dense, sizes, made_from_sizes, writes, writes_through_views, copies_are_not_views),
     *(writes_to_the_input, writes_to_a_new_array, writes_between_uses, writes_to_a_cache),
-    *(traced_positions, joins, contractions, compositions, through_numpy),
+    *(traced_positions, joins, contractions, compositions, options, repeats, through_numpy),
 ]
 
 
@@ -166,6 +179,14 @@ def test_sizes_promote_as_python_numbers_do():
 
     symbol, _ = sym.trace(f, {"x": batch(4, "float32")}, FREE)
     assert_same(symbol.eval(x=batch(2, "float32"))[0], f(batch(2, "float32")), rtol=1e-6)
+
+
+def test_special_functions_stop_gradient_and_jitted_functions_are_captured():
+    f = plait.jit(lambda x: plait.special.expit(x) * plait.stop_gradient(x))
+    symbol, _ = sym.trace(f, {"x": batch(4)}, FREE)
+    x = batch(2)
+    logistic = 1 / (1 + numpy.exp(-x))
+    assert_same(symbol.grad(["x"]).eval(x=x), [logistic * (1 - logistic) * x], rtol=1e-12)
 
 
 def test_parameters_are_copies_with_the_names_that_they_had():
@@ -230,7 +251,7 @@ def test_other_axes_and_unused_inputs_are_checked_when_it_runs():
 )
 def test_a_free_size_is_never_taken_for_the_examples(use):
     with pytest.raises(TypeError, match=r"test_tracing.py:\d+ needs a size that is symbolic"):
-        sym.trace(lambda x: use(x), {"x": batch(4)}, FREE)
+        sym.trace(use, {"x": batch(4)}, FREE)
 
 
 def test_a_branch_that_no_trial_size_flips_is_checked_when_it_runs():
@@ -249,7 +270,7 @@ def test_a_branch_that_no_trial_size_flips_is_checked_when_it_runs():
 )
 def test_using_values_is_refused(use):
     with pytest.raises(TypeError, match="needs the values"):
-        sym.trace(lambda x: use(x), {"x": batch(4)})
+        sym.trace(use, {"x": batch(4)})
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 
 Function = TypeVar("Function", bound="Callable[..., Any]")
 
+# `sym.trace` has its own versions of these, for sizes that are symbolic.
+_TRACED_WHOLE = ("roll", "tile")
+
 
 class NotNative(Exception):
     """Raised by a `composition`, before it has written anything, to have NumPy take the call."""
@@ -33,6 +36,9 @@ def composition(function: Function, module: str = "") -> Function:
             return function(*args, **kwargs)
         except NotNative:
             pass
+        except _core.SymbolicError:
+            if name not in _TRACED_WHOLE:
+                raise
         return _fallback.call(name, operator.attrgetter(name)(numpy), args, kwargs)
 
     wrapper.__module__ = f"plait.{module}".rstrip(".")

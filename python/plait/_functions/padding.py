@@ -116,7 +116,7 @@ def _fill_by_mode(result: ndarray, inside: tuple[slice, ...], mode: str, options
         lines = region[span]
         sides = (lines[::-1], region[: span.start][::-1]), (lines, region[span.stop :])
         for (source, border), setting in zip(sides, settings[axis], strict=True):
-            if len(source) == 0 and len(border) > 0 and mode != "constant":
+            if mode != "constant" and source.shape[0] == 0 and len(border) > 0:
                 raise ValueError(f"pad: can't extend axis {axis}, which is empty, by {mode!r}")
             if border.size > 0:
                 border[...] = extend(source, len(border), setting)

@@ -1,7 +1,7 @@
 """Captures a Python function as a symbol, by running it on stand-ins for its inputs.
 
-`values` has the stand-ins, `calls` takes plait's functions on them apart, `tracer` makes the nodes,
-and `captures` finds the real arrays that they meet.
+`values` has the stand-ins, `calls` turns plait's functions on them into operations, `tracer` makes
+the nodes, and `captures` keeps the real arrays that they meet.
 """
 
 from __future__ import annotations
@@ -57,7 +57,7 @@ def _outputs_of(tracer: Tracer, result: Any) -> list[tuple[str | None, Symbol]]:
             if not isinstance(value, Symbolic | ndarray):
                 raise TypeError(f"trace: the function must return arrays, but gave {leaf!r}")
             name = key if isinstance(key, str) and leaf is branch else None
-            outputs.append((name, calls.as_array(tracer, value).symbol))
+            outputs.append((name, tracer.as_array(value).symbol))
     if not outputs:
         raise TypeError(f"trace: the function must return arrays, but gave {result!r}")
     return outputs

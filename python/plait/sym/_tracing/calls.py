@@ -1,13 +1,12 @@
 """Takes a call of one of plait's functions on stand-ins to the operations that do it.
 
 Most are recorded as they are for symbols. Those here need what a symbol lacks: a number of axes, a
-dtype, or an array to write to. Compositions don't come here, but run on the stand-ins.
+dtype, or an array to write to. Nearly all compositions just run on the stand-ins.
 """
 
 from __future__ import annotations
 
 import functools
-import math
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -15,11 +14,11 @@ import numpy
 
 import plait
 from plait import _core
-from plait._functions import einsum_plans, einsum_subscripts
-from plait._functions.arguments import deliver
+from plait._functions.arguments import listed
 from plait.sym import _recording
 from plait.sym._building import node, parameters_of
-from plait.sym._tracing.values import Size, Symbolic, Traced
+from plait.sym._tracing import compositions
+from plait.sym._tracing.values import Traced
 
 if TYPE_CHECKING:
     from plait.sym._tracing.tracer import Tracer
@@ -31,10 +30,14 @@ _SYNONYMS = {"empty": "zeros", "empty_like": "zeros_like"}
 _JOINS = frozenset({"concat", "concatenate", "hstack", "stack", "vstack"})
 
 _FOLDS = {
-    **{"add.reduce": "sum", "multiply.reduce": "prod"},
-    **{"maximum.reduce": "max", "minimum.reduce": "min"},
-    **{"logical_and.reduce": "all", "logical_or.reduce": "any"},
-    **{"add.accumulate": "cumsum", "multiply.accumulate": "cumprod"},
+    "add.reduce": "sum",
+    "multiply.reduce": "prod",
+    "maximum.reduce": "max",
+    "minimum.reduce": "min",
+    "logical_and.reduce": "all",
+    "logical_or.reduce": "any",
+    "add.accumulate": "cumsum",
+    "multiply.accumulate": "cumprod",
 }
 
 # The private functions whose first arguments are those of an operation.
@@ -51,22 +54,15 @@ def _operate(tracer: Tracer, operation: str, *args: Any, **kwargs: Any) -> Any:
     return tracer.apply(lambda *given, **named: node(operation, given, named), *args, **kwargs)
 
 
+def _record(tracer: Tracer, name: str, /, *args: Any, **kwargs: Any) -> Any:
+    return tracer.apply(lambda *xs, **named: _recording.record(name, xs, named), *args, **kwargs)
+
+
 def _in_c_order(array: Traced) -> Traced:
     """The same values, in a copy of which any reshaping is a view."""
     if array.flags.c_contiguous:
         return array
     made: Traced = _operate(array.tracer, "flatten", array).reshape(array.shape)
-    return made
-
-
-def as_array(tracer: Tracer, value: Any) -> Traced:
-    made: Traced
-    if type(value) is Size:
-        made = _operate(tracer, "full", (), value)
-    elif isinstance(value, list | tuple) and value:
-        made = _operate(tracer, "stack", [as_array(tracer, item) for item in value])
-    else:
-        made = tracer.lift(value if isinstance(value, Symbolic) else _core.asarray(value))
     return made
 
 
@@ -79,7 +75,7 @@ def _convert(
     copy: Any = None,
     ndmin: int = 0,
 ) -> Any:
-    array = as_array(tracer, a)
+    array = tracer.as_array(a)
     if copy or array.is_scalar or (dtype is not None and dtype != array.dtype):
         array = _operate(tracer, "astype", array, array.dtype if dtype is None else dtype)
         array.is_scalar = False
@@ -90,14 +86,14 @@ def _convert(
 
 
 def _astype(tracer: Tracer, x: Any, dtype: Any, *, copy: bool = True) -> Any:
-    array = as_array(tracer, x)
+    array = tracer.as_array(x)
     return _operate(tracer, "astype", array, dtype) if copy or dtype != array.dtype else array
 
 
 def _reshape(tracer: Tracer, a: Any, shape: Any, order: Any = "C", *, copy: Any = None) -> Any:
-    array = as_array(tracer, a)
+    array = tracer.as_array(a)
     if order == "F":
-        return _reshape(tracer, array.T, shape[::-1] if numpy.iterable(shape) else shape).T
+        return _reshape(tracer, array.T, listed(shape)[::-1]).T
     if order not in ("C", None):
         raise TypeError(f"trace can't record a reshaping in order {order!r}")
     return _operate(tracer, "reshape", array.copy() if copy else array, shape)
@@ -105,13 +101,13 @@ def _reshape(tracer: Tracer, a: Any, shape: Any, order: Any = "C", *, copy: Any 
 
 def _ravel(tracer: Tracer, a: Any, order: Any = "C") -> Any:
     if order in ("C", None):
-        return _operate(tracer, "ravel", as_array(tracer, a))
+        return _operate(tracer, "ravel", tracer.as_array(a))
     return _reshape(tracer, a, -1, order)
 
 
 def _like(operation: str) -> Callable[..., Any]:
     def record(tracer: Tracer, a: Any, *args: Any, shape: Any = None, **kwargs: Any) -> Any:
-        array = as_array(tracer, a)
+        array = tracer.as_array(a)
         kwargs.pop("order", None)
         if shape is not None:
             array = _operate(tracer, "zeros", shape, array.dtype)
@@ -120,36 +116,20 @@ def _like(operation: str) -> Callable[..., Any]:
     return record
 
 
-def _contract(a: Traced, a_labels: str, b: Traced, b_labels: str, kept: str) -> tuple[Any, str]:
-    """As `einsum_pairs.contract`, but always by a matrix product, which suits any sizes."""
-    sizes = dict(zip(a_labels + b_labels, a.shape + b.shape, strict=True))
-    batch = [label for label in kept if label in a_labels and label in b_labels]
-    rows = [label for label in a_labels if label not in b_labels]
-    summed = [label for label in a_labels if label not in kept]
-    columns = [label for label in b_labels if label not in a_labels]
+def _partition(operation: str) -> Callable[..., Any]:
+    def record(tracer: Tracer, a: Any, kth: Any, axis: int = -1) -> Any:
+        ranks = kth.tolist() if isinstance(kth, _core.ndarray | numpy.ndarray) else kth
+        array = tracer.as_array(a)
+        return _operate(tracer, operation, array.ravel() if axis is None else array, ranks, axis)
 
-    def matrices(x: Traced, labels: str, *groups: list[str]) -> Any:
-        axes = [labels.index(label) for group in groups for label in group]
-        return x.transpose(axes).reshape([math.prod(map(sizes.__getitem__, g)) for g in groups])
-
-    product = matrices(a, a_labels, batch, rows, summed) @ matrices(
-        b, b_labels, batch, summed, columns
-    )
-    labels = "".join(batch + rows + columns)
-    return product.reshape([sizes[label] for label in labels]), labels
+    return record
 
 
-def _einsum(tracer: Tracer, *operands: Any, optimize: Any = False, dtype: Any = None) -> Any:
-    subscripts, given = einsum_subscripts.split_arguments(operands)
-    arrays: list[Any] = [as_array(tracer, operand) for operand in given]
-    # The plan drops axes of length 1, which a free one must not be taken for.
-    shapes = [
-        tuple(max(n.samples[0], 2) if type(n) is Size else n for n in array.shape)
-        for array in arrays
-    ]
-    plan = einsum_plans.plan_for(subscripts, None if optimize is False else (), *shapes)
-    common = numpy.dtype(dtype or numpy.result_type(*(array.dtype for array in arrays)))
-    return deliver(einsum_plans.multiply_out(plan, arrays, common, _contract))
+def _sum(tracer: Tracer, a: Any, *args: Any, where: Any = True, **kwargs: Any) -> Any:
+    array = tracer.as_array(a)
+    if where is not True:
+        array = _operate(tracer, "where", where, array, array.dtype.type(0))
+    return _record(tracer, "sum", array, *args, **kwargs)
 
 
 _RULES: dict[str, Callable[..., Any]] = {
@@ -159,22 +139,26 @@ _RULES: dict[str, Callable[..., Any]] = {
     "asfortranarray": functools.partial(_convert, order="F", ndmin=1),
     "astype": _astype,
     "copy": lambda tracer, a, order="K": _convert(tracer, a, order=order, copy=True),
-    "einsum": _einsum,
+    "einsum": compositions.einsum,
+    "roll": compositions.roll,
+    "tile": compositions.tile,
+    "sum": _sum,
+    **{name: _partition(name) for name in ("argpartition", "partition")},
     "nonzero": lambda tracer, a: _operate(
         tracer, "flatnonzero", a
     ),  # It says that it needs values.
     "ravel": _ravel,
     "reshape": _reshape,
-    "unstack": lambda tracer, x, axis=0: tuple(plait.moveaxis(as_array(tracer, x), axis, 0)),
+    "unstack": lambda tracer, x, axis=0: tuple(plait.moveaxis(tracer.as_array(x), axis, 0)),
     **{name: _like(name) for name in ("full_like", "ones_like", "zeros_like")},
 }
 
 
 def _as_operands(tracer: Tracer, args: Sequence[Any], dtype: Any) -> list[Any]:
     """An operation takes a real number weakly, as NumPy does, but has no complex ones."""
-    arrays = [as_array(tracer, x) if isinstance(x, list | tuple) else x for x in args]
+    arrays = [tracer.as_array(x) if isinstance(x, list | tuple) else x for x in args]
     if dtype is not None:
-        return [as_array(tracer, x).astype(dtype, copy=False) for x in arrays]
+        return [tracer.as_array(x).astype(dtype, copy=False) for x in arrays]
     dtypes = [x.dtype for x in arrays if hasattr(x, "dtype")]
     return [numpy.result_type(*dtypes, x).type(x) if type(x) is complex else x for x in arrays]
 
@@ -198,7 +182,7 @@ def _compute(tracer: Tracer, name: str, args: Sequence[Any], kwargs: dict[str, A
     if name in _FOLDS:
         return _compute(tracer, _FOLDS[name], args, ({} if args[1:] else {"axis": 0}) | kwargs)
     if name.endswith(".outer"):
-        a, b = (as_array(tracer, x) for x in args)
+        a, b = (tracer.as_array(x) for x in args)
         return _compute(tracer, name.removesuffix(".outer"), (a[..., *[None] * b.ndim], b), kwargs)
     if isinstance(ufunc := vars(plait).get(name), _core.ufunc):
         return _call_ufunc(tracer, ufunc, args, kwargs)
@@ -208,12 +192,14 @@ def _compute(tracer: Tracer, name: str, args: Sequence[Any], kwargs: dict[str, A
             " operation that a symbol can call"
         )
     if name in _JOINS and args:
-        args = [[as_array(tracer, piece) for piece in args[0]], *args[1:]]
+        args = [[tracer.as_array(piece) for piece in args[0]], *args[1:]]
         if (dtype := kwargs.pop("dtype", None)) is not None:
             args[0] = [piece.astype(dtype, copy=False) for piece in args[0]]
-    if name in ("full", "ones", "zeros"):
+    elif name in ("full", "ones", "zeros"):
         kwargs.pop("order", None)
-    made = tracer.apply(lambda *xs, **named: _recording.record(name, xs, named), *args, **kwargs)
+    elif args and isinstance(args[0], list | tuple):
+        args = [tracer.as_array(args[0]), *args[1:]]
+    made = _record(tracer, name, *args, **kwargs)
     return [made] if name.endswith("split") and type(made) is Traced else made
 
 
@@ -235,8 +221,6 @@ def call(tracer: Tracer, name: str, args: Sequence[Any], kwargs: dict[str, Any])
     function = vars(plait).get(name)
     is_ufunc = isinstance(function, _core.ufunc)
     count = function.nin if is_ufunc else 2 if name == "matmul" else len(args)  # type: ignore[union-attr]
-    if name in ("_erf", "_erfc", "_expit", "_logit"):
-        count = 1
     if args[count:]:
         args, out = args[:count], args[count]
     (out,) = out if isinstance(out, tuple) else (out,)

@@ -119,13 +119,12 @@ class Captures:
     def _view(self, array: Any, owner: Any) -> Traced:
         whole, width = self.lift(owner), array.itemsize
         if _key(array) == _key(owner.T):
-            view: Traced = whole.transpose()
-            return view
+            return whole.transpose()
         if not owner.flags.c_contiguous:
             whole = whole.transpose(_memory_order(owner))
         strides = [stride // width for stride in array.strides]
         place = array.shape, strides, (_address(array)[1] - _address(owner)[1]) // width
-        view = self._tracer.apply(lambda x: node("strided", (x, *place), {}), whole)
+        view: Traced = self._tracer.apply(lambda x: node("strided", (x, *place), {}), whole)
         view.samples[0].flags.writeable = array.flags.writeable
         return view
 

@@ -7,7 +7,7 @@ examples, and at several others. An axis whose length varies among those is free
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy
 
@@ -53,8 +53,14 @@ def _replaced(value: Any, replace: Callable[[Any], Any]) -> Any:
     return replace(value)
 
 
-def _is_symbolic(value: Any) -> bool:
-    return type(value) is Size or _core.is_symbolic(value)
+def _leaves(value: Any) -> list[Any]:
+    found: list[Any] = []
+    _replaced(value, found.append)
+    return found
+
+
+def _involves_inputs(value: Any) -> bool:
+    return any(type(leaf) is Size or _core.is_symbolic(leaf) for leaf in _leaves(value))
 
 
 def _shares_storage(a: Any, b: Any) -> bool:
@@ -105,13 +111,23 @@ class Tracer:
 
     def offer(self, name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
         """As `call`, but NotImplemented if no argument depends on the inputs."""
-        found: list[bool] = []
-        _replaced((tuple(args), dict(kwargs)), lambda value: found.append(_is_symbolic(value)))
-        return self.call(name, args, kwargs) if any(found) else NotImplemented
+        is_ours = _involves_inputs((tuple(args), dict(kwargs)))
+        return self.call(name, args, kwargs) if is_ours else NotImplemented
 
     def lift(self, value: Any) -> Any:
         """The stand-in for a real array. Anything else is returned as it is."""
         return self.captures.lift(value) if _is_real_array(value) else value
+
+    def as_array(self, value: Any) -> Traced:
+        """As `asarray`, for anything that holds stand-ins or is to meet them."""
+        if type(value) is Size:
+            made = self.apply(lambda size: node("full", ((), size), {}), value)
+        elif isinstance(value, list | tuple) and _involves_inputs(value):
+            made = self.apply(lambda xs: node("stack", (xs,), {}), list(map(self.as_array, value)))
+        else:
+            is_array = isinstance(value, Symbolic) or _is_real_array(value)
+            made = self.lift(value if is_array else _core.asarray(value))
+        return cast("Traced", made)
 
     # Nodes
 
@@ -169,8 +185,8 @@ class Tracer:
         for axis, size in self._probes[0].items():
             if all(sizes[axis] == size for sizes in self._probes.values()):
                 raise ValueError(
-                    f"axis {axis[1]} of {axis[0]!r} is dynamic, but {_core.source_line()} works only"
-                    f" if it has the example's length, {size}: {error}"
+                    f"axis {axis[1]} of {axis[0]!r} is dynamic, but {_core.source_line()} works"
+                    f" only if it has the example's length, {size}: {error}"
                 ) from None
 
     def _stand_in(self, symbol: Symbol, samples: dict[int, Any]) -> Any:
@@ -196,14 +212,13 @@ class Tracer:
 
     def index(self, array: Traced, key: Any) -> Traced:
         steps: list[Symbol] = []
-        positions: list[Any] = []
+        positions = _leaves(key)
 
         def build(x: Symbol, items: Any) -> Symbol:
             steps.append(_recording.index(x, items))
             return steps[0]
 
-        result: Traced = self.apply(build, array, key)
-        _replaced(key, lambda item: positions.append(item))
+        result: Traced = self.apply(build, array, _without_masks(array, key))
         # A traced integer selects by a gather, but in NumPy it gives a view.
         if result.view_of is None and result.ndim > 0 and _is_basic(key):
             self._make_view(
@@ -224,9 +239,10 @@ class Tracer:
             root = root.view_of.parent
         self.captures.prepare_to_write(root)
 
-        value = self.lift(value)
+        if type(value) not in (Size, bool, int, float):
+            value = self.as_array(value)
         if key is not Ellipsis or not self._is_alike(target, value):
-            value = self.apply(_with_index, target, key, value)
+            value = self.apply(_with_index, target, _without_masks(target, key), value)
         while (view := target.view_of) is not None:
             if view.is_index:
                 value = self.apply(_with_index, view.parent, view.key, value)
@@ -265,9 +281,23 @@ def _is_basic(key: Any) -> bool:
     )
 
 
+def _without_masks(array: Traced, key: Any) -> Any:
+    """A mask that depends on no input becomes positions, which tell the result's shape."""
+
+    def is_fixed_mask(item: Any) -> bool:
+        is_known = _is_real_array(item) and not _core.is_symbolic(item)
+        return is_known and item.dtype == bool and item.ndim > 0
+
+    items = key if isinstance(key, tuple) else (key,)
+    if not any(map(is_fixed_mask, items)):
+        return key
+    if not _involves_inputs(key):
+        plain = tuple(numpy.asarray(_core.array(x)) if _is_real_array(x) else x for x in items)
+        numpy.broadcast_to(False, array.samples[0].shape)[plain]  # It checks the masks' shapes.
+    return tuple(x for item in items for x in (item.nonzero() if is_fixed_mask(item) else (item,)))
+
+
 def _with_index(x: Symbol, key: Any, value: Any) -> Symbol:
-    if isinstance(value, list | tuple | complex | numpy.generic):
-        value = _core.asarray(value)
     return node("with_index", (x, _recording.index_items(key), value), {})
 
 

@@ -19,14 +19,27 @@ if TYPE_CHECKING:
     from plait.sym._tracing.tracer import Tracer
 
 _OPERATORS = {
-    **{"add": "add", "sub": "subtract", "mul": "multiply", "truediv": "divide"},
-    **{"floordiv": "floor_divide", "mod": "remainder", "pow": "power", "matmul": "matmul"},
-    **{"and": "bitwise_and", "or": "bitwise_or", "xor": "bitwise_xor"},
-    **{"lshift": "left_shift", "rshift": "right_shift"},
+    "add": "add",
+    "sub": "subtract",
+    "mul": "multiply",
+    "truediv": "divide",
+    "floordiv": "floor_divide",
+    "mod": "remainder",
+    "pow": "power",
+    "matmul": "matmul",
+    "and": "bitwise_and",
+    "or": "bitwise_or",
+    "xor": "bitwise_xor",
+    "lshift": "left_shift",
+    "rshift": "right_shift",
 }
 _COMPARISONS = {
-    **{"lt": "less", "le": "less_equal", "eq": "equal"},
-    **{"gt": "greater", "ge": "greater_equal", "ne": "not_equal"},
+    "lt": "less",
+    "le": "less_equal",
+    "eq": "equal",
+    "gt": "greater",
+    "ge": "greater_equal",
+    "ne": "not_equal",
 }
 _SIGNS = {"neg": "negative", "pos": "positive", "abs": "absolute", "invert": "invert"}
 
@@ -65,7 +78,7 @@ class Symbolic:
     def __int__(self) -> NoReturn:
         self._refuse("int()")
 
-    def __index__(self) -> NoReturn:
+    def __index__(self) -> NoReturn:  # noqa: PLE0305
         self._refuse("an integer argument")
 
     def __float__(self) -> NoReturn:
@@ -107,7 +120,7 @@ class Size(Symbolic):
 
     def _complaint(self) -> str:
         return (
-            f"a size that is symbolic ({self.samples[0]} in the example), since it depends on a"
+            "a size that is symbolic, since it depends on a"
             " dynamic axis. Keep it in arithmetic, shapes and slices, and write x.shape[0] for"
             " len(x); or leave the axis out of `dynamic`"
         )
@@ -184,7 +197,7 @@ class Traced(Symbolic):
             " this out of the function"
         )
 
-    def __bool__(self) -> NoReturn:
+    def __bool__(self) -> NoReturn:  # noqa: PLE0304
         self._refuse("a branch")
 
     def item(self, *index: Any) -> NoReturn:
@@ -229,7 +242,8 @@ class Traced(Symbolic):
     def __len__(self) -> int:
         if self.ndim == 0:
             raise TypeError("len() of unsized object")
-        return self.shape[0]._refuse("len()") if type(self.shape[0]) is Size else self.shape[0]  # type: ignore[no-any-return]
+        length: Size | int = self.shape[0]
+        return length._refuse("len()") if isinstance(length, Size) else length
 
     def __iter__(self) -> Iterator[Traced]:
         return (self[position] for position in range(len(self)))
@@ -243,8 +257,16 @@ class Traced(Symbolic):
         if view is None or not (view.is_index and view.parent is self and view.key is key):
             self.tracer.write(self, key, value)
 
-    def astype(self, dtype: Any, order: str = "K", *, copy: bool = True) -> Traced:
-        return self if not copy and dtype == self.dtype else self._operate("astype", self, dtype)  # type: ignore[no-any-return]
+    def __pow__(self, exponent: Any) -> Any:
+        if type(exponent) is int and exponent == 2 and not self.is_scalar:
+            return self._operate("square", self)  # As in NumPy, whose types differ for bools.
+        return self._operate("power", self, exponent)
+
+    def __round__(self, decimals: int | None = None) -> Any:
+        return self._refuse("round()") if decimals is None else self.round(decimals)
+
+    def astype(self, dtype: Any, order: str = "K", *, copy: bool = True) -> Any:
+        return self if not copy and dtype == self.dtype else self._operate("astype", self, dtype)
 
     def copy(self, order: str = "C") -> Any:
         return self.tracer.call("copy", (self,), {"order": order})
@@ -266,8 +288,9 @@ class Traced(Symbolic):
     def sort(self, axis: int = -1, **options: Any) -> None:
         self[...] = self.tracer.call("sort", (self, axis), options)
 
-    def transpose(self, *axes: Any) -> Any:
-        return self._operate("transpose", self, axes[0] if len(axes) == 1 else axes or None)
+    def transpose(self, *axes: Any) -> Traced:
+        made: Traced = self._operate("transpose", self, axes[0] if len(axes) == 1 else axes or None)
+        return made
 
     def view(self, dtype: Any = None) -> Any:
         wanted = self.dtype if dtype is None else dtype
