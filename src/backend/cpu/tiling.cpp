@@ -116,7 +116,12 @@ TileCursor::TileCursor(const Loop& loop, const Tiling& tiling)
   for (int axis = 0; axis < tiling.axes.size(); ++axis) {
     if (tiling.axes[axis].index == loop.shape.size() - 2) row_axis_ = axis;
     if (tiling.axes[axis].index == loop.shape.size() - 1) column_axis_ = axis;
+    if (tiling.axes[axis].tiles > 1) fastest_ = axis;
   }
+  if (fastest_ < 0) return;
+  const Tiling::Axis& axis = tiling.axes[fastest_];
+  for (const plan::Access& access : loop.accesses)
+    steps_.push_back(axis.step * access.strides[axis.index]);
 }
 
 void TileCursor::seek(int64_t tile) {
@@ -127,6 +132,12 @@ void TileCursor::seek(int64_t tile) {
 }
 
 void TileCursor::advance() {
+  // Most steps are along the last axis that has more than one tile.
+  if (fastest_ >= 0 && position_[fastest_] + 1 < tiling_.axes[fastest_].tiles) {
+    ++position_[fastest_];
+    for (int access = 0; access < offsets_.size(); ++access) offsets_[access] += steps_[access];
+    return;
+  }
   for (int axis = position_.size() - 1; axis >= 0; --axis) {
     if (position_[axis] + 1 < tiling_.axes[axis].tiles) return move(axis, 1);
     move(axis, -position_[axis]);

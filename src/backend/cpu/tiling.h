@@ -59,8 +59,10 @@ class TileCursor {
   const Tiling& tiling_;
   int row_axis_ = 0;
   int column_axis_ = 0;
+  int fastest_ = -1;
   Dims position_;
   SmallVector<int64_t, 32> offsets_;
+  SmallVector<int64_t, 32> steps_;  // By access, to the next tile along `fastest_`.
 };
 
 }  // namespace plait::cpu

@@ -2,8 +2,10 @@
 
 #include <sys/mman.h>
 
+#include <array>
 #include <new>
 
+#include "base/thread_pool.h"
 #include "device/system_block.h"
 
 namespace plait::cpu::linalg {
@@ -19,6 +21,23 @@ void* allocate_scratch(int64_t count, int64_t itemsize) {
   if (block == nullptr) throw std::bad_alloc();
   if (is_large) madvise(block, bytes, MADV_HUGEPAGE);
   return block;
+}
+
+void copy_matrix(DType dtype, Tile to, Tile from, int64_t rows, int64_t columns) {
+  constexpr int64_t side = 64;  // A square of each matrix fits in L1 or nearly.
+  constexpr int64_t elements_per_worker = int64_t{1} << 16;
+  const Kernel copy = copy_kernel(dtype);
+  const int64_t workers = std::min<int64_t>(rows * columns / elements_per_worker, num_threads());
+  parallel_for((rows + side - 1) / side, static_cast<int>(workers), [&](int64_t band, int) {
+    for (int64_t left = 0; left < columns; left += side) {
+      const auto corner = [&](Tile tile) {
+        return Tile{tile.data + band * side * tile.pitch + left * tile.stride, tile.stride,
+                    tile.pitch};
+      };
+      copy(std::array{corner(to), corner(from)}.data(), std::min(side, rows - band * side),
+           std::min(side, columns - left));
+    }
+  });
 }
 
 }  // namespace plait::cpu::linalg

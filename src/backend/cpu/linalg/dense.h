@@ -6,9 +6,11 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
+#include <functional>
 #include <limits>
 #include <memory>
 
+#include "backend/cpu/kernels.h"
 #include "backend/cpu/linalg/batch.h"
 #include "backend/cpu/linalg/lapack.h"
 #include "base/error.h"
@@ -85,6 +87,12 @@ void for_each_in_tiles(int64_t rows, int64_t columns, const auto& visit) {
   }
 }
 
+/// Up to this many elements, a plain loop copies a matrix sooner than a kernel could start.
+inline constexpr int64_t small_copy = 1024;
+
+/// Copies a matrix whose rows are to be contiguous, on the pool if it is large.
+void copy_matrix(DType dtype, Tile to, Tile from, int64_t rows, int64_t columns);
+
 /// A matrix in Fortran's order.
 template <class T>
 class Dense {
@@ -99,10 +107,18 @@ class Dense {
 
   /// Fills the top left corner.
   void load(Strided from, int rows, int columns) const {
+    if (int64_t{rows} * columns > small_copy) {
+      const Tile turned{const_cast<std::byte*>(from.data), from.row_stride, from.column_stride};
+      return copy_matrix(dtype_of<T>, columns_as_rows(), turned, columns, rows);
+    }
     for_each_in_tiles(rows, columns, [from, to = data(), pitch = pitch()](int64_t i, int64_t j) {
       const std::byte* const element = from.data + i * from.row_stride + j * from.column_stride;
       std::memcpy(static_cast<void*>(to + i + j * pitch), element, sizeof(T));
     });
+  }
+
+  Tile columns_as_rows() const {
+    return {reinterpret_cast<std::byte*>(data()), sizeof(T), pitch() * int64_t{sizeof(T)}};
   }
 
   void fill(T value) const { std::fill_n(data(), size(), value); }
@@ -139,6 +155,15 @@ class Packer {
   template <class From>
   void put(const Scratch<From>& vector, int count) {
     next_ = std::copy_n(vector.data(), count, next_);
+  }
+
+  /// The top left corner.
+  void put(const Dense<T>& matrix, int rows, int columns) {
+    if (int64_t{rows} * columns <= small_copy) return put(std::cref(matrix), rows, columns);
+    const Tile turned = matrix.columns_as_rows();
+    const Tile to{reinterpret_cast<std::byte*>(next_), sizeof(T), columns * int64_t{sizeof(T)}};
+    copy_matrix(dtype_of<T>, to, {turned.data, turned.pitch, turned.stride}, rows, columns);
+    next_ += int64_t{rows} * columns;
   }
 
   /// The matrix whose elements are `element(row, column)`.

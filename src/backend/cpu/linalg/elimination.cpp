@@ -151,8 +151,8 @@ void cholesky_each(Problems& problems) {
   while (const Problem* problem = problems.next()) {
     a.load(problem->inputs[0]);
     if (!cholesky_in_place(a, order)) throw LinAlgError("Matrix is not positive definite");
-    const auto lower = [&](int64_t i, int64_t j) { return j <= i ? a(i, j) : T(0); };
-    Packer<T>(*problem).put(lower, order, order);
+    for (int column = 1; column < order; ++column) std::fill_n(&a(0, column), column, T(0));
+    Packer<T>(*problem).put(a, order, order);
   }
 }
 
