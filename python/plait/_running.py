@@ -6,7 +6,7 @@ from plait.tree import leaves
 
 def eval(*trees: object) -> None:
     """Computes now every array in the given tuples, lists and dicts. Only timing needs this."""
-    _core.evaluate(leaves(trees))
+    _core.evaluate(trees)
 
 
 def explain(*arrays: object) -> str:

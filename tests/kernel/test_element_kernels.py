@@ -17,7 +17,7 @@ smooth = ElementwiseKernel(
     name="smooth",
     partials=["6 * k * x * (1 - x)", "x * x * (3 - 2 * x)"],
 )
-l2 = ReductionKernel("T x", "T y", "x * x", "a + b", "y = sqrt(a)", "0", "l2", partials=["x / y"])
+l2 = ReductionKernel("T x", "T y", "x * x", "b + a", "y = sqrt(a)", "0", "l2", partials=["x / y"])
 polar = ElementwiseKernel(
     "T r, T angle",
     "T x, T y",
@@ -89,6 +89,27 @@ def test_maths_functions_are_accurate_and_the_same_at_any_position(n):
     x, y = polar(*both(r, angle))
     assert_same((x, y), (r * numpy.cos(angle), r * numpy.sin(angle)), rtol=1e-15)
     assert len(set(polar(1.0, plait.array(angle))[1].tolist())) == 1
+
+
+@pytest.mark.parametrize(
+    "operation",
+    [
+        "y = x > 0 ? tanh(log1p(exp(x))) + std::sin (n) :cosf(x) * 0 + atan(/* ) */ x);",
+        "T tan(x); if (tan <= 0) { y = atan(tan); continue; }"
+        "y = log1p(exp(x)); y = tanh(y) + sin(n)",
+        "auto f = [](T v) { return exp(v); };"
+        "y = x > 0 ? tanh(log1p(f(x))) + sin(log(f(n))) : atan(x)",
+        "y = x; for (int k = 0; k < 2; ++k) y = k ? log1p(y) : exp(y);"
+        "y = x > 0 ? tanh(y) + sin(n) : atan(x)",
+    ],
+)
+def test_maths_functions_may_be_nested_conditional_or_repeated(operation):
+    x, n = values(DEFERRED), numpy.arange(DEFERRED, dtype="int32") % 5
+    expected = numpy.where(
+        x > 0, numpy.tanh(numpy.log1p(numpy.exp(x))) + numpy.sin(n), numpy.arctan(x)
+    )
+    result = ElementwiseKernel("T x, int32 n", "T y", operation)(*both(x, n))
+    assert_same(result, expected, atol=1e-14)
 
 
 @each_size
@@ -244,8 +265,9 @@ def test_a_reduction_folds_any_axes(shape, axis):
 
 
 @pytest.mark.parametrize("axis", [0, 1])
-def test_a_long_reduction_is_accurate_whatever_the_threads(axis):
-    total = ReductionKernel("T x", "T y", "x", "a + b", "y = a", 0)
+@pytest.mark.parametrize("join", ["a + b", "b + a"])  # The first is the built-in sum.
+def test_a_long_reduction_is_accurate_whatever_the_threads(axis, join):
+    total = ReductionKernel("T x", "T y", "x", join, "y = a", 0)
     x = plait.full((1_000_000, 2)[:: 1 - 2 * axis], 0.1, "float32")
     results = []
     for count in (1, 3):

@@ -39,6 +39,11 @@ PLAIT_MIXED(+) PLAIT_MIXED(-) PLAIT_MIXED(*) PLAIT_MIXED(/) PLAIT_MIXED(==) PLAI
 
 /// Kernels and reducers as backend/cpu/kernels.h describes them, from functions of single elements.
 inline constexpr std::string_view loops_source = R"c(
+#if defined(__clang__)
+#define PLAIT_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define PLAIT_INDEPENDENT _Pragma("GCC ivdep")
+#endif
 namespace plait_loops {
 typedef long long Index;
 struct Tile { char* data; Index stride, pitch; };
@@ -75,12 +80,7 @@ template <class T> struct Row {
 };
 
 template <auto compute, class... Pieces> inline void run_piece(char* to, Index count, Pieces... in) {
-#if defined(__clang__)
-#pragma clang loop vectorize(assume_safety)
-#else
-#pragma GCC ivdep
-#endif
-  for (Index j = 0; j < count; ++j) store(to, j, compute(in[j]...));
+  PLAIT_INDEPENDENT for (Index j = 0; j < count; ++j) store(to, j, compute(in[j]...));
 }
 
 template <auto compute, class... Rows>
@@ -173,52 +173,6 @@ inline void run_in_order(const Tile to, Index, Index columns, const Rows&... in)
   for (Index j = 0; j < columns; ++j) store(to.data + j * to.stride, 0, compute(in.from(j)[0]...));
 }
 }
-)c";
-
-/// `PLAIT_FUNCTION(name, slot)` makes `name` and `namef` call the prebuilt kernels in two slots of
-/// `plait_functions`. GCC is told that they have vector forms, and those are defined under the
-/// names that it will look for. So a loop that calls them is still vectorised, and gives plait's
-/// bits.
-inline constexpr std::string_view functions_source = R"c(
-extern "C" { plait_loops::Kernel* plait_functions[64]; }
-#if defined(__x86_64__) && !defined(__clang__)
-#define PLAIT_FORM(name, T, slot, prefix, bytes) \
-  typedef T name##prefix __attribute__((vector_size(bytes))); \
-  extern "C" __attribute__((visibility("hidden"))) name##prefix _ZGV##prefix##v_##name(name##prefix x) { \
-    return plait_call<T>(slot, x); \
-  }
-#if defined(__AVX512F__)
-#define PLAIT_WIDEST(name, T, slot, e) PLAIT_FORM(name, T, slot, e, 64)
-#else
-#define PLAIT_WIDEST(name, T, slot, e)
-#endif
-#if defined(__AVX2__)
-#define PLAIT_WIDE(name, T, slot, c, d) PLAIT_FORM(name, T, slot, c, 32) PLAIT_FORM(name, T, slot, d, 32)
-#else
-#define PLAIT_WIDE(name, T, slot, c, d)
-#endif
-template <class T, class V> inline V plait_call(int slot, V x) {
-  const plait_loops::Tile tile{(char*)&x, sizeof(T), 0}, tiles[] = {tile, tile};
-  plait_functions[slot](tiles, 1, sizeof(V) / sizeof(T));
-  return x;
-}
-#define PLAIT_FORMS(name, T, slot, b, c, d, e) \
-  extern "C" __attribute__((simd("notinbranch"), const, nothrow, visibility("hidden"))) T name(T); \
-  T name##_scalar(T) __asm__(#name); \
-  T name##_scalar(T x) { return plait_call<T>(slot, x); } \
-  PLAIT_FORM(name, T, slot, b, 16) PLAIT_WIDE(name, T, slot, c, d) PLAIT_WIDEST(name, T, slot, e)
-#define PLAIT_FUNCTION(name, slot) \
-  PLAIT_FORMS(plait_##name##_float, float, slot, bN4, cN8, dN8, eN16) \
-  PLAIT_FORMS(plait_##name##_double, double, slot + 1, bN2, cN4, dN4, eN8) \
-  namespace plait_snippets { \
-  inline float name##f(float x) { return plait_##name##_float(x); } \
-  inline float name(float x) { return plait_##name##_float(x); } \
-  inline double name(double x) { return plait_##name##_double(x); } \
-  template <class T> inline auto name(T x) -> decltype(double(x % 1)) { return name(double(x)); } \
-  }
-#else
-#define PLAIT_FUNCTION(name, slot)
-#endif
 )c";
 
 }  // namespace plait::kernel

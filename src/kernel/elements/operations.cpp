@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "compile/build.h"
 #include "compile/digest.h"
+#include "kernel/elements/calls.h"
 #include "kernel/elements/loops.h"
 #include "kernel/elements/raw_loop.h"
 
@@ -21,41 +22,6 @@ namespace {
 using cpu::CustomOp;
 using Role = Scope::Role;
 using Variable = Scope::Variable;
-
-struct Function {
-  std::string_view in_c;
-  std::string_view operation;
-};
-
-/// The C library's functions for which plait has vector code.
-constexpr std::array<Function, 18> functions{{
-    {"exp", "exp"},
-    {"exp2", "exp2"},
-    {"expm1", "expm1"},
-    {"log", "log"},
-    {"log2", "log2"},
-    {"log10", "log10"},
-    {"log1p", "log1p"},
-    {"sin", "sin"},
-    {"cos", "cos"},
-    {"tan", "tan"},
-    {"asin", "arcsin"},
-    {"acos", "arccos"},
-    {"atan", "arctan"},
-    {"sinh", "sinh"},
-    {"cosh", "cosh"},
-    {"tanh", "tanh"},
-    {"erf", "erf"},
-    {"erfc", "erfc"},
-}};
-
-std::vector<Function> functions_in(const Snippet& snippet) {
-  std::vector<Function> found;
-  std::ranges::copy_if(functions, std::back_inserter(found), [&](const Function& function) {
-    return snippet.mentions(function.in_c) || snippet.mentions(concat(function.in_c, "f"));
-  });
-  return found;
-}
 
 std::string type_name(DType dtype) {
   if (dtype == DType::boolean) return "bool";
@@ -87,8 +53,11 @@ std::string typedefs_of(const Scope& scope) {
 
 /// A function of the scope's variables that have values.
 struct Definition {
-  Definition(const Snippet& snippet, const Scope& scope, std::string_view result) {
-    std::string parameters;
+  /// With `calls`, it is a template whose first parameter is `_calls`.
+  Definition(const Snippet& snippet, const Scope& scope, std::string_view result,
+             const Calls& calls = {}) {
+    const bool has_calls = !calls.operations.empty();
+    std::string parameters = has_calls ? "_Calls _calls" : "";
     std::string locals;
     std::string returned;
     for (const Variable& variable : scope.variables) {
@@ -97,11 +66,12 @@ struct Definition {
           variable.value ? concat(parameters.empty() ? "" : ", ", named) : concat(named, "{};\n");
       if (variable.name == result) returned = declared_type(variable);
     }
-    const std::string head = concat("static inline __attribute__((always_inline)) ", returned,
+    const std::string head = concat(has_calls ? "template <class _Calls> " : "",
+                                    "static inline __attribute__((always_inline)) ", returned,
                                     " plait_element(", parameters, ")");
     // In the loop, `continue` ends an element.
     text = concat(typedefs_of(scope), head, " {\n", locals, "do {\n#line 1 \"", snippet.part(),
-                  "\"\n", snippet.statements(),
+                  "\"\n", has_calls ? calls.statements : snippet.statements(),
                   "\n;\n#line 1 \"<plait>\"\n} while (false);\nreturn ", result, ";\n}\n");
     const std::string space = concat("plait_snippets::s", compile::digest_of(text));
     declaration = concat("namespace ", space, " {\n", head, ";\n}\n");
@@ -116,15 +86,14 @@ struct Definition {
 
 Cost cost_of(const Snippet& snippet) {
   if (snippet.mentions("for") || snippet.mentions("while")) return Cost::scalar;
-  return functions_in(snippet).empty() ? Cost::division : Cost::transcendental;
+  return find_calls(snippet).operations.empty() ? Cost::division : Cost::transcendental;
 }
 
 /// Whether it can share a file with others. Its macros and declarations would change their meaning.
 bool can_be_inlined(const Snippet& snippet, const Scope& scope) {
   return snippet.setting().preamble.empty() && snippet.setting().options.empty() &&
          !snippet.mentions("define") && !snippet.mentions("undef") &&
-         !snippet.mentions("include") && !has_complex(snippet, scope) &&
-         functions_in(snippet).empty();
+         !snippet.mentions("include") && !has_complex(snippet, scope);
 }
 
 /// The user's text comes last, so that its macros can't reach into `entries`.
@@ -133,12 +102,9 @@ compile::Recipe recipe_for(const Snippet& snippet, const Scope& scope, std::stri
   const Setting& setting = snippet.setting();
   compile::Recipe recipe{
       .source = concat(environment_source, has_complex(snippet, scope) ? complex_source : "",
-                       loops_source, functions_source),
+                       loops_source),
       .language = compile::Language::cpp,
       .flags = cpu::kernel_flags(compile::Language::cpp)};
-  const std::vector<Function> called = functions_in(snippet);
-  for (size_t i = 0; i < called.size(); ++i)
-    recipe.source += concat("PLAIT_FUNCTION(", called[i].in_c, ", ", 2 * i, ")\n");
   recipe.source += concat(entries, typedefs_of(scope), "#line 1 \"preamble\"\n", setting.preamble,
                           "\n#line 1 \"<plait>\"\n", definitions);
   // Without this, the preamble's functions are not inlined, and the loop is not vectorised.
@@ -158,11 +124,11 @@ struct Compiled {
   }
 };
 
-void supply_functions(const Snippet& snippet, const SharedLibrary& library) {
+void supply_functions(const Calls& calls, const SharedLibrary& library) {
   auto* slot = static_cast<cpu::Kernel*>(library.address_of("plait_functions"));
-  for (const Function& function : functions_in(snippet)) {
+  for (const Op* operation : calls.operations) {
     for (const DType dtype : {DType::float32, DType::float64})
-      *slot++ = cpu::elementwise_kernel(op_named(function.operation), dtype);
+      *slot++ = cpu::elementwise_kernel(*operation, dtype);
   }
 }
 
@@ -180,10 +146,7 @@ const Op& compile_once(const Snippet& snippet, const compile::Recipe& recipe,
     known.try_emplace(key, Compiled{std::move(*library), name});
   }
   Compiled& kept = known.at(key);
-  if (!kept.op) {
-    supply_functions(snippet, kept.library);
-    kept.op = make(kept);
-  }
+  if (!kept.op) kept.op = make(kept);
   return *kept.op;
 }
 
@@ -198,15 +161,29 @@ std::shared_ptr<CustomOp> custom_op(const Snippet& snippet, const Compiled& comp
   return op;
 }
 
-/// The kernel that calls a definition by way of `runner`, with one argument from each source.
-std::string kernel_entry(const Definition& definition, std::string_view runner,
-                         std::span<const std::string> sources) {
+/// The kernel that has `runner` do each row, with one argument from each source.
+std::string kernel_entry(std::string_view runner, std::span<const std::string> sources) {
   std::string arguments;
   for (const std::string& source : sources) arguments += concat(", ", source);
-  return concat(definition.declaration, "namespace plait_loops {\n",
-                "extern \"C\" void plait_kernel(const Tile* tiles, Index rows, Index columns) {\n",
-                "for (Index row = 0; row < rows; ++row) ", runner, "<", definition.function,
-                ">(tiles[0], row, columns", arguments, ");\n}\n}\n");
+  return concat("namespace plait_loops {\n",
+                "extern \"C\" __attribute__((flatten)) void plait_kernel(const Tile* tiles, Index "
+                "rows, Index columns) {\n",
+                "for (Index row = 0; row < rows; ++row) ", runner, "(tiles[0], row, columns",
+                arguments, ");\n}\n}\n");
+}
+
+std::string entry_by(std::string_view runner, const Definition& definition,
+                     std::span<const std::string> sources) {
+  return definition.declaration +
+         kernel_entry(concat(runner, "<", definition.function, ">"), sources);
+}
+
+std::string entry_in_passes(const Calls& calls, const Definition& definition,
+                            std::span<const std::string> sources) {
+  return concat("#define PLAIT_CALLS ", calls.operations.size(), passes_source,
+                definition.declaration, "struct PlaitElement {\n",
+                "template <class... X> static auto compute(X... x) { return ", definition.function,
+                "(x...); }\n};\n", kernel_entry("run_in_passes<PlaitElement>", sources));
 }
 
 std::string row_source(const Variable& variable, size_t tile) {
@@ -222,17 +199,21 @@ std::string raw_loop_source(const Variable& variable, size_t tile) {
 }  // namespace
 
 const Op& operation_from(const Snippet& snippet, const Scope& scope, std::string_view result) {
-  const Definition definition(snippet, scope, result);
+  const Calls calls = find_calls(snippet);
+  const bool has_calls = !calls.operations.empty();
+  const Definition definition(snippet, scope, result, calls);
   std::vector<std::string> sources;
   for (const Variable& variable : scope.variables) {
     if (variable.value) sources.push_back(row_source(variable, sources.size() + 1));
   }
-  const compile::Recipe recipe =
-      recipe_for(snippet, scope, kernel_entry(definition, "run_row", sources), definition.text);
+  const std::string entry = has_calls ? entry_in_passes(calls, definition, sources)
+                                      : entry_by("run_row", definition, sources);
+  const compile::Recipe recipe = recipe_for(snippet, scope, entry, definition.text);
   return compile_once(snippet, recipe, [&](const Compiled& compiled) -> std::shared_ptr<const Op> {
     const auto op = custom_op(snippet, compiled, Family::elementwise, sources.size());
     compiled.link(op->kernel, "plait_kernel");
-    if (!can_be_inlined(snippet, scope)) return op;
+    if (has_calls) supply_functions(calls, compiled.library);
+    if (has_calls || !can_be_inlined(snippet, scope)) return op;
     op->function = definition.function;
     op->context = environment_source;
     op->definition = definition.text;
@@ -251,9 +232,8 @@ const Op& raw_loop_from(const Snippet& snippet, const Scope& scope, std::string_
     sources.push_back(raw_loop_source(variable, sources.size() + 1));
   }
   const char* const runner = body.runs_in_order() ? "run_in_order" : "run_row";
-  const compile::Recipe recipe =
-      recipe_for(snippet, scope, concat(raw_source, kernel_entry(definition, runner, sources)),
-                 definition.text);
+  const compile::Recipe recipe = recipe_for(
+      snippet, scope, concat(raw_source, entry_by(runner, definition, sources)), definition.text);
   return compile_once(snippet, recipe, [&](const Compiled& compiled) -> std::shared_ptr<const Op> {
     compiled.link(body.kernel, "plait_kernel");
     return std::make_shared<RawLoop>(compiled.name, body);

@@ -26,6 +26,16 @@ Array with_type(const Array& array, DType dtype) {
   return astype(array.view(without_repeats(array.layout())), dtype);
 }
 
+/// The built-in sum is quicker, since compiled loops can take it in.
+bool is_plain_sum(const Snippet& combine, const Snippet& identity) {
+  const auto says = [](const Snippet& snippet, std::string_view text) {
+    std::string own = snippet.statements();
+    std::erase_if(own, [](unsigned char letter) { return std::isspace(letter) != 0; });
+    return own == concat(Snippet::result_name, "=(", text, ")");
+  };
+  return says(combine, "a+b") && (says(identity, "0") || says(identity, "0.0"));
+}
+
 const Variable& named(const Scope& scope, std::string_view name) {
   return *std::ranges::find(scope.variables, name, &Variable::name);
 }
@@ -141,6 +151,8 @@ Array Snippet::fold(const Scope& types, Snippet& identity, const Array& values, 
   if (values.size() == 0)
     return identity.evaluate(types, dtype, folded_layout(values, axes, dtype).shape);
   if (axes == 0) return values;
+  if (is_plain_sum(*this, identity) && dtype >= DType::int64)
+    return plait::fold(op<"sum">(), values, axes);
   const Scope operands{types.types,
                        {{"a", dtype, values}, {"b", dtype, values}, {result_name, dtype}}};
   return plait::fold(compiled(operands, result_name, &identity), values, axes);
