@@ -12,7 +12,7 @@
 #include "compile/compiler.h"
 #include "python/capture.h"
 #include "python/compiler.h"
-#include "python/ffi_errors.h"
+#include "python/ffi/errors.h"
 #include "python/gil.h"
 #include "python/shutdown.h"
 

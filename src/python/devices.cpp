@@ -6,7 +6,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "array/booking.h"
-#include "python/libraries.h"
+#include "python/bindings.h"
 
 namespace plait::python {
 namespace {

@@ -1,5 +1,5 @@
-#include "python/draws.h"
-
+/// The methods of `plait.random`'s generators. A single draw takes NumPy less time than a call to a
+/// Python function, so the usual case runs none.
 #include <nanobind/stl/string.h>
 
 #include <algorithm>
@@ -8,6 +8,7 @@
 
 #include "array/tracing.h"
 #include "base/small_vector.h"
+#include "python/bindings.h"
 #include "python/definitions.h"
 #include "python/foreign.h"
 

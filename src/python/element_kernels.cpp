@@ -1,5 +1,4 @@
-#include "python/element_kernels.h"
-
+/// What `plait.ElementwiseKernel` and `plait.ReductionKernel` call.
 #include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
@@ -7,6 +6,7 @@
 #include <deque>
 
 #include "kernel/elements/kernels.h"
+#include "python/bindings.h"
 #include "python/parameters.h"
 
 namespace plait::python {

@@ -1,10 +1,10 @@
-#include "python/fourier.h"
-
+/// Fourier transforms, with NumPy's as their kernel.
 #include <algorithm>
 #include <array>
 
 #include "array/fourier.h"
 #include "base/host.h"
+#include "python/bindings.h"
 #include "python/definitions.h"
 #include "python/shutdown.h"
 

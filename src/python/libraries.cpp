@@ -1,6 +1,4 @@
 /// Libraries and calls of their functions. The public classes are in python/plait/_library.py.
-#include "python/libraries.h"
-
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
@@ -10,6 +8,7 @@
 #include "array/booking.h"
 #include "device/mailbox.h"
 #include "kernel/native_function.h"
+#include "python/bindings.h"
 #include "python/dlpack.h"
 #include "python/dtypes.h"
 #include "python/foreign.h"

@@ -1,6 +1,7 @@
-#include "python/linalg.h"
-
+/// The compiled part of `plait.linalg`. The package gives it NumPy's signatures, and passes it only
+/// plait's own arrays.
 #include "array/linalg/linalg.h"
+#include "python/bindings.h"
 #include "python/definitions.h"
 
 namespace plait::python {

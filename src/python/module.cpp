@@ -2,19 +2,10 @@
 #include "python/bindings.h"
 #include "python/capture.h"
 #include "python/dlpack.h"
-#include "python/draws.h"
 #include "python/dtypes.h"
-#include "python/element_kernels.h"
 #include "python/error_state.h"
-#include "python/ffi_bindings.h"
 #include "python/flat.h"
-#include "python/fourier.h"
-#include "python/libraries.h"
-#include "python/linalg.h"
-#include "python/rearranging.h"
 #include "python/remaking.h"
-#include "python/signals.h"
-#include "python/sorting.h"
 
 NB_MODULE(_core, module) {
   using namespace plait::python;

@@ -1,9 +1,9 @@
-#include "python/rearranging.h"
-
+/// Diagonals, views with any strides, and repetition.
 #include <algorithm>
 
 #include "array/repeating.h"
 #include "array/strided.h"
+#include "python/bindings.h"
 #include "python/definitions.h"
 
 namespace plait::python {

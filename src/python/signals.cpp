@@ -1,7 +1,7 @@
-#include "python/signals.h"
-
+/// Functions of sampled signals: convolution, correlation and interpolation.
 #include "array/correlation.h"
 #include "array/interpolation.h"
+#include "python/bindings.h"
 #include "python/definitions.h"
 
 namespace plait::python {

@@ -1,5 +1,4 @@
-#include "python/sorting.h"
-
+/// Sorting, searching and counting.
 #include <vector>
 
 #include "array/counting.h"
@@ -8,6 +7,7 @@
 #include "array/sorting.h"
 #include "array/tracing.h"
 #include "array/write.h"
+#include "python/bindings.h"
 #include "python/definitions.h"
 
 namespace plait::python {

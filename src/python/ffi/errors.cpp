@@ -1,4 +1,4 @@
-#include "python/ffi_errors.h"
+#include "python/ffi/errors.h"
 
 #include <Python.h>
 #include <frameobject.h>
@@ -6,7 +6,7 @@
 #include <string>
 
 #include "ffi/errors.h"
-#include "python/ffi_held.h"
+#include "python/ffi/held.h"
 #include "python/shutdown.h"
 
 namespace plait::python {

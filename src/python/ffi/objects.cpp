@@ -1,11 +1,11 @@
-#include "python/ffi_objects.h"
+#include "python/ffi/objects.h"
 
 #include <plait/ffi/function.h>
 
 #include <array>
 #include <unordered_map>
 
-#include "python/ffi_values.h"
+#include "python/ffi/values.h"
 #include "python/shutdown.h"
 
 namespace plait::python {

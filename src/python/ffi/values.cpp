@@ -1,4 +1,4 @@
-#include "python/ffi_values.h"
+#include "python/ffi/values.h"
 
 #include <cstring>
 #include <optional>
@@ -8,9 +8,9 @@
 #include "array/registration.h"
 #include "python/dlpack.h"
 #include "python/dtypes.h"
-#include "python/ffi_function.h"
-#include "python/ffi_held.h"
-#include "python/ffi_objects.h"
+#include "python/ffi/function.h"
+#include "python/ffi/held.h"
+#include "python/ffi/objects.h"
 #include "python/foreign.h"
 #include "python/operands.h"
 

@@ -1,11 +1,11 @@
-#include "python/ffi_callbacks.h"
+#include "python/ffi/callbacks.h"
 
 #include <span>
 
 #include "base/host.h"
 #include "base/small_vector.h"
-#include "python/ffi_errors.h"
-#include "python/ffi_values.h"
+#include "python/ffi/errors.h"
+#include "python/ffi/values.h"
 #include "python/shutdown.h"
 
 namespace plait::python {

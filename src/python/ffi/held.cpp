@@ -1,4 +1,4 @@
-#include "python/ffi_held.h"
+#include "python/ffi/held.h"
 
 #include <array>
 #include <bit>
@@ -13,7 +13,7 @@
 #include "ffi/builtin.h"
 #include "python/array_object.h"
 #include "python/dtypes.h"
-#include "python/ffi_callbacks.h"
+#include "python/ffi/callbacks.h"
 #include "python/foreign.h"
 
 namespace plait::python {

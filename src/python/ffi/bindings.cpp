@@ -1,5 +1,4 @@
-#include "python/ffi_bindings.h"
-
+/// What `plait.ffi` is built on: functions, objects, the registry and modules.
 #include <plait/ffi/module.h>
 
 #include <optional>
@@ -10,11 +9,12 @@
 #include "compile/build.h"
 #include "compile/modules.h"
 #include "ffi/errors.h"
-#include "python/ffi_errors.h"
-#include "python/ffi_function.h"
-#include "python/ffi_held.h"
-#include "python/ffi_objects.h"
-#include "python/ffi_values.h"
+#include "python/bindings.h"
+#include "python/ffi/errors.h"
+#include "python/ffi/function.h"
+#include "python/ffi/held.h"
+#include "python/ffi/objects.h"
+#include "python/ffi/values.h"
 
 namespace plait::python {
 namespace {

@@ -1,4 +1,4 @@
-#include "python/ffi_function.h"
+#include "python/ffi/function.h"
 
 #include <structmember.h>
 
@@ -13,9 +13,9 @@
 #include "ffi/messages.h"
 #include "python/bindings.h"
 #include "python/definitions.h"
-#include "python/ffi_errors.h"
-#include "python/ffi_held.h"
-#include "python/ffi_values.h"
+#include "python/ffi/errors.h"
+#include "python/ffi/held.h"
+#include "python/ffi/values.h"
 
 namespace plait::python {
 namespace {
