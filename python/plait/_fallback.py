@@ -48,6 +48,17 @@ def offer_to_trace(name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) ->
     return NotImplemented if record is None else record(name, args, kwargs)
 
 
+def offer(name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+    """As `offer_to_trace`, and then to any `Recorder` among the arguments."""
+    if (traced := offer_to_trace(name, args, kwargs)) is not NotImplemented:
+        return traced
+    for leaf in tree.leaves((tuple(args), dict(kwargs))):
+        for part in (leaf.start, leaf.stop, leaf.step) if type(leaf) is slice else (leaf,):
+            if isinstance(part, Recorder):
+                return part._plait_record(name, args, kwargs)
+    return NotImplemented
+
+
 def to_numpy(value: Any, call: str = "numpy.asarray()", is_decision: bool = False) -> Any:
     """Under a transform, `call` is refused values that it could bring back into the computation."""
     if isinstance(value, _core.ndarray):
@@ -159,11 +170,8 @@ def call(
             return function(*args, **kwargs or {})  # It must reorder the list, and not a copy.
         return _run(name, function, args, kwargs or {})
 
-    if (traced := offer_to_trace(name, args, kwargs or {})) is not NotImplemented:
+    if (traced := offer(name, args, kwargs or {})) is not NotImplemented:
         return traced
-    for leaf in tree.leaves((tuple(args), dict(kwargs or {}))):
-        if isinstance(leaf, Recorder):
-            return leaf._plait_record(name, args, kwargs or {})
 
     _check_policy(name)
     start = time.monotonic()

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "array/deferral.h"
+#include "array/dry_run.h"
 #include "array/elementwise.h"
 #include "array/views.h"
 #include "array/write.h"
@@ -75,6 +76,8 @@ void repeat(const std::byte* element, int64_t width, std::byte* target, int64_t 
 Array filled(Layout layout, DType dtype, Operand fill) {
   if (fill.is_array()) return spread(fill.array(), std::move(layout), dtype);
 
+  if (is_spared(layout, dtype)) return allocated_unless_spared(std::move(layout), dtype);
+
   // An int must fit, but a float or a complex number is cast as an array of them would be.
   const Number& number = fill.number();
   const bool narrows = is_inexact(number.kind()) && kind_of(dtype) < kind_of(number.kind());
@@ -91,6 +94,7 @@ Array filled(Layout layout, DType dtype, Operand fill) {
 }
 
 Array zeroed(Layout&& layout, DType dtype) {
+  if (is_spared(layout, dtype)) return allocated_unless_spared(std::move(layout), dtype);
   const int64_t count = layout.size();
   const int64_t bytes = count * itemsize(dtype);
   if (bytes >= fresh_pages_bytes) {
@@ -114,7 +118,7 @@ void check_allocation(const Dims& shape, DType dtype) {
 }
 
 Array empty(const Dims& shape, DType dtype, Order order) {
-  return Array::allocated(new_layout(shape, dtype, order), dtype);
+  return allocated_unless_spared(new_layout(shape, dtype, order), dtype);
 }
 
 Array zeros(const Dims& shape, DType dtype, Order order) {
@@ -128,7 +132,7 @@ Array full(const Dims& shape, Operand fill, std::optional<DType> dtype, Order or
 
 Array empty_like(const Array& like, const LikeOptions& options) {
   const DType dtype = options.dtype.value_or(like.dtype());
-  return Array::allocated(new_layout(like, dtype, options), dtype);
+  return allocated_unless_spared(new_layout(like, dtype, options), dtype);
 }
 
 Array zeros_like(const Array& like, const LikeOptions& options) {

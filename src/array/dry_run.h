@@ -27,6 +27,40 @@ class DryRun {
   Level level_{Level::Kind::batch};
 };
 
+/// A dry run that also bounds the real work of its thread, which a few constants could otherwise
+/// make as large as they like. While it lives, new arrays that are large are hollow.
+class BoundedDryRun : public DryRun {
+ public:
+  BoundedDryRun();
+  ~BoundedDryRun();
+
+  /// The innermost of this thread, or null.
+  static BoundedDryRun* current();
+
+  /// Whether so many elements may be real. Unless they are few, they are taken from a budget.
+  bool affords(int64_t size, DType dtype);
+
+ private:
+  static constexpr int64_t budget = 1 << 18;
+
+  BoundedDryRun* outer_;
+  // Masks and counts decide shapes, so weights must not use up their share.
+  int64_t floats_left_ = budget;
+  int64_t integers_left_ = budget;
+};
+
+/// Whether a bounded dry run is under way that can't afford a new array.
+inline bool is_spared(const Layout& layout, DType dtype) {
+  BoundedDryRun* const dry_run = Storage::any_traced ? BoundedDryRun::current() : nullptr;
+  return dry_run != nullptr && !dry_run->affords(layout.size(), dtype);
+}
+
+/// As `Array::allocated`, or else hollow.
+inline Array allocated_unless_spared(Layout layout, DType dtype) {
+  if (!is_spared(layout, dtype)) return Array::allocated(std::move(layout), dtype);
+  return BoundedDryRun::current()->hollow({layout.size()}, dtype).view(std::move(layout));
+}
+
 bool is_hollow(const Array& array);
 
 /// The caller must give it a trace that makes it hollow.

@@ -6,6 +6,7 @@
 
 #include "array/creation.h"
 #include "array/deferral.h"
+#include "array/dry_run.h"
 #include "array/indexing.h"
 #include "array/views.h"
 #include "array/write.h"
@@ -107,7 +108,7 @@ bool is_plain_copy(const Array& piece, const Array& result) {
 Array join(Pieces pieces, int axis, const Dims& shape, DType dtype) {
   check_allocation(shape, dtype);
   Layout slot = packed_layout(shape, itemsize(dtype), joined_order(pieces));
-  Array result = Array::allocated(slot, dtype);
+  Array result = allocated_unless_spared(slot, dtype);
   for (const Array& piece : pieces) {
     slot.shape[axis] = piece.shape()[axis];
     if (is_plain_copy(piece, result)) {

@@ -32,9 +32,9 @@ namespace {
   return offset;
 }
 
-/// Offers `sym.trace` an index or a value that was not native, and else throws that error again.
+/// Offers `sym.trace` or a symbol an index or value that was not native, or else rethrows.
 nb::object offer(const char* method, const nb::tuple& arguments) {
-  const nb::object trace = import_from("plait._fallback", "offer_to_trace");
+  const nb::object trace = import_from("plait._fallback", "offer");
   nb::object result = trace(method, arguments, nb::dict());
   if (result.is(Py_NotImplemented)) throw;
   return result;

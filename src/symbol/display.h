@@ -19,9 +19,10 @@ std::string to_dot(const Symbol& symbol, const ArrayTypes& given = {});
 std::string to_svg(const Symbol& symbol);
 
 /// Control characters become U+FFFD, so that a name can neither break a line nor drive a terminal.
+/// So do the two that XML forbids. A very long name, which Graphviz would refuse, is cut short.
 std::string printable(std::string_view text);
 
-/// The number of characters in UTF-8 text.
+/// The columns that UTF-8 text takes: two for an East Asian character or an emoji.
 int width_of(std::string_view text);
 
 }  // namespace plait::sym

@@ -1,5 +1,6 @@
 /// The pictures of symbol/display.h.
 #include <algorithm>
+#include <set>
 #include <vector>
 
 #include "base/text.h"
@@ -32,6 +33,7 @@ class Picture {
   explicit Picture(const Graph& graph) : graph_(graph) {
     choose_boxes();
     place_boxes();
+    route_edges();
   }
 
   std::string svg() const {
@@ -39,9 +41,7 @@ class Picture {
     std::string text = concat(R"(<svg xmlns="http://www.w3.org/2000/svg" width=")", width_,
                               R"(" height=")", height, R"(" viewBox="0 0 )", width_, " ", height,
                               R"(" font-family="monospace" font-size="12" text-anchor="middle">)");
-    for (const Box& box : boxes_) {
-      for (const int source : box.sources) text += edge(boxes_[source], box);
-    }
+    for (const Edge& edge : edges_) text += drawn(edge);
     for (const Box& box : boxes_) text += drawn(box);
     if (hidden_ > 0) text += label(width_ / 2, height - gap, concat("and ", hidden_, " earlier"));
     return text + "</svg>";
@@ -56,10 +56,16 @@ class Picture {
 
   struct Box {
     const Node* node;
-    std::vector<int> sources = {};
+    std::set<int> sources = {};
     int row = 0;  ///< From the bottom.
     int width = 0;
     int x = 0;  ///< Of its middle.
+  };
+
+  struct Edge {
+    int from;
+    int to;
+    int lane = 0;  ///< Where it passes the rows in between, if there are any.
   };
 
   void choose_boxes() {
@@ -71,10 +77,10 @@ class Picture {
       std::fill_n(&box_of[step.first_value], node.output_count, static_cast<int>(boxes_.size()));
       Box box{&node};
       for (const int value : step.inputs) {
-        if (box_of[value] >= 0) box.sources.push_back(box_of[value]);
+        if (box_of[value] >= 0) box.sources.insert(box_of[value]);
       }
       const int operation = node.is_variable() ? 0 : width_of(node.operation->name);
-      box.width = std::max(width_of(node.name), operation) * character_width + gap;
+      box.width = std::max(width_of(printable(node.name)), operation) * character_width + gap;
       boxes_.push_back(std::move(box));
     }
   }
@@ -91,20 +97,48 @@ class Picture {
       box.x = row_widths[box.row] + box.width / 2;
       row_widths[box.row] += box.width + gap;
     }
-    constexpr int room_for_bows = 4 * row_pitch;
-    width_ = std::ranges::max(row_widths) + room_for_bows;
+    constexpr int room_for_note = 20 * character_width;
+    width_ = std::max(std::ranges::max(row_widths), room_for_note);
     for (Box& box : boxes_) box.x += (width_ - row_widths[box.row]) / 2;
+  }
+
+  /// One that skips rows goes round them on the right, outside any shorter one.
+  void route_edges() {
+    std::vector<int> ends(row_count_);
+    for (int to = 0; to < std::ssize(boxes_); ++to) {
+      ends[boxes_[to].row] = boxes_[to].x + boxes_[to].width / 2;
+      for (const int from : boxes_[to].sources) edges_.push_back({from, to});
+    }
+    const auto skipped = [&](const Edge& edge) {
+      return std::span(ends).first(boxes_[edge.from].row).subspan(boxes_[edge.to].row + 1);
+    };
+    std::ranges::stable_sort(edges_, {}, [&](const Edge& edge) { return skipped(edge).size(); });
+    for (Edge& edge : edges_) {
+      if (skipped(edge).empty()) continue;
+      edge.lane = std::ranges::max(skipped(edge)) + gap;
+      std::ranges::fill(skipped(edge), edge.lane);
+      width_ = std::max(width_, edge.lane + gap);
+    }
   }
 
   int top_of(const Box& box) const { return (row_count_ - 1 - box.row) * row_pitch + gap; }
 
-  /// One that skips rows bows out, so as not to hide behind them.
-  std::string edge(const Box& from, const Box& to) const {
+  /// From a point at the bottom of a row to one at the top of the next.
+  static std::string curve(int from_x, int y, int to_x) {
+    constexpr int drop = row_pitch - box_height;
+    return concat("C", from_x, " ", y + drop / 2, " ", to_x, " ", y + drop / 2, " ", to_x, " ",
+                  y + drop);
+  }
+
+  std::string drawn(const Edge& edge) const {
+    const Box& from = boxes_[edge.from];
+    const Box& to = boxes_[edge.to];
     const int start = top_of(from) + box_height;
-    const int middle = (start + top_of(to)) / 2;
-    const int bow = from.row - to.row > 1 ? 2 * row_pitch : 0;
-    return concat(R"(<path fill="none" stroke="#888" d="M)", from.x, " ", start, "C", from.x + bow,
-                  " ", middle, " ", to.x + bow, " ", middle, " ", to.x, " ", top_of(to), "\"/>\n");
+    const int last_gap = top_of(to) - (row_pitch - box_height);
+    const std::string way = edge.lane == 0 ? curve(from.x, start, to.x)
+                                           : concat(curve(from.x, start, edge.lane), "V", last_gap,
+                                                    curve(edge.lane, last_gap, to.x));
+    return concat(R"(<path fill="none" stroke="#888" d="M)", from.x, " ", start, way, "\"/>\n");
   }
 
   static std::string label(int x, int y, std::string_view text) {
@@ -125,6 +159,7 @@ class Picture {
 
   const Graph& graph_;
   std::vector<Box> boxes_;
+  std::vector<Edge> edges_;
   int hidden_ = 0;
   int row_count_ = 0;
   int width_ = 0;

@@ -217,7 +217,11 @@ class Parser {
       tokens_.refuse(token, concat(which.text, " takes only arrays and numbers"));
     }
     if (count < std::ssize(operands)) {
-      return node(token, which.operation, by_position(which.operation, operands));
+      const Any result = node(token, which.operation, by_position(which.operation, operands));
+      const bool is_size = std::ranges::all_of(operands, [&](const Any& value) {
+        return !is_symbol(value) || gives_number(*value.object<Symbol>());
+      });
+      return is_size ? node(token, "item", {{"x", result}}) : result;
     }
     try {
       return fold(which.operation, std::move(operands));
@@ -242,6 +246,11 @@ class Parser {
 };
 
 }  // namespace
+
+bool gives_number(const Symbol& symbol) {
+  const Operation* const operation = symbol.outputs()[0].node->operation;
+  return operation != nullptr && (operation->name == "size" || operation->name == "item");
+}
 
 SymbolRef parse(std::string_view formula, const CallOptions& scope) {
   return Parser(formula, scope).formula();

@@ -14,4 +14,8 @@ namespace plait::sym {
 /// Each node gets the `prefix` and `attributes` of `scope`.
 SymbolRef parse(std::string_view formula, const CallOptions& scope = {});
 
+/// Whether a symbol is a size, or arithmetic on sizes. As in Python, operators on those and on
+/// numbers give numbers, so `x / (size(x) - 1)` keeps the dtype of `x`.
+bool gives_number(const Symbol& symbol);
+
 }  // namespace plait::sym

@@ -2,15 +2,31 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
+#include <utility>
 
 #include "array/registration.h"
+#include "symbol/run.h"
 #include "symbol/trial.h"
 
 namespace plait::sym {
 namespace {
 
-/// What free sizes are taken to be, in turn. Two have many divisors, and one shows what is clipped.
-constexpr std::array<int64_t, 3> probes{96, 160, 2};
+/// What free sizes are taken to be: `size`, and then `growth` more for each free axis in turn.
+struct Probe {
+  int64_t size;
+  int64_t growth = 0;
+};
+
+/// The first two have many divisors. The next two show what is clipped, squeezed or skipped at
+/// either extreme, and the last shows what is fixed only while the free sizes are equal.
+constexpr std::array<Probe, 5> probes{{{96}, {160}, {1}, {20'160}, {96, 96}}};
+
+/// A subgraph is inferred once for each probe of the graph around it, so it gets the fewest.
+constexpr size_t probes_of_subgraph = 2;
+
+/// The least size that doesn't broadcast.
+constexpr Probe probe_for_dtypes{2};
 
 /// A weight may be read, as by a penalty, before the layer that tells its shape.
 constexpr int most_rounds = 4;
@@ -37,10 +53,11 @@ void merge(const Node& variable, ArrayType& known, const ArrayType& more) {
 /// Goes through the graph with one probe.
 class Pass {
  public:
-  Pass(const Symbol& symbol, const ArrayTypes& given, Goal goal, int64_t probe)
+  Pass(const Symbol& symbol, const ArrayTypes& given, Goal goal, Probe probe)
       : graph_(symbol.graph()), goal_(goal), probe_(probe), findings_(graph_.value_count()) {
     for (const auto& [name, type] : given) findings_[graph_.variable_named(name).value].type = type;
     // What is given is cast to the declared dtype.
+    check_dtypes_agree(graph_);
     for (const Graph::Step& step : graph_.steps()) {
       merge(*step.node, findings_[step.first_value].type, step.node->declared);
     }
@@ -64,11 +81,12 @@ class Pass {
     deduce_weights(step);
     std::vector<int> doubtful;
     Trial::Values inputs;
+    const std::optional<DType> dtype_of_weights = dtype_for_weight(step);
     for (int i = 0; i < step.inputs.size(); ++i) {
       Finding& input = findings_[step.inputs[i]];
       const bool is_new = step.node->inputs[i].node->is_variable() && !input.stand_in;
       const bool lacked_dtype = is_new && !input.type.dtype;
-      if (is_new) make_stand_in(input, step);
+      if (is_new) make_stand_in(input, dtype_of_weights);
       if (input.stand_in) inputs.push_back(*input.stand_in);
       if (lacked_dtype || input.dtype_is_assumed) doubtful.push_back(i);
     }
@@ -86,17 +104,18 @@ class Pass {
     std::vector<std::optional<Dims>> shapes;
     for (const int value : step.inputs) shapes.push_back(findings_[value].type.shape);
     deduce_shapes(*step.node, shapes);
+    const bool is_assumed = any_input(step, &Finding::shape_is_assumed);
     for (int i = 0; i < step.inputs.size(); ++i) {
       Finding& input = findings_[step.inputs[i]];
       if (!step.node->inputs[i].node->is_variable() || input.type.shape == shapes[i]) continue;
       input.type.shape = shapes[i];
-      input.shape_is_assumed = any_input(step, &Finding::shape_is_assumed);
+      input.shape_is_assumed = is_assumed;
       is_worth_a_round_ |= input.was_missed && input.type.has_whole_shape();
     }
   }
 
   std::optional<DType> dtype_for_weight(const Graph::Step& step) const {
-    const bool is_elementwise = step.node->operation->parameters[0].name == "x1";
+    const bool is_elementwise = step.node->operation->find("x1") == 0;
     for (const int value : step.inputs) {
       const std::optional<DType> dtype = findings_[value].type.dtype;
       if (!dtype || findings_[value].dtype_is_assumed) continue;
@@ -105,17 +124,31 @@ class Pass {
     return usual_dtype_;
   }
 
-  void make_stand_in(Finding& variable, const Graph::Step& reader) {
+  /// Nothing if that would be more elements than an array can have.
+  std::optional<Dims> probed(Dims shape) {
+    constexpr double most_elements = 0x1p58;
+    used_probe_ = true;
+    double count = 1;
+    for (int64_t& size : shape) {
+      if (size == any_size) size = std::exchange(probe_.size, probe_.size + probe_.growth);
+      count *= static_cast<double>(std::max<int64_t>(size, 1));
+    }
+    return count <= most_elements ? std::optional(shape) : std::nullopt;
+  }
+
+  void make_stand_in(Finding& variable, std::optional<DType> likely_dtype) {
     auto& [shape, dtype] = variable.type;
     if (!shape && goal_ == Goal::shapes) {
       variable.was_missed = true;
       return;
     }
     if (!variable.type.has_whole_shape()) {
-      shape = with_free_sizes(shape.value_or(Dims{any_size, any_size}), probe_);
-      variable.shape_is_assumed = used_probe_ = true;
+      const std::optional<Dims> whole = probed(shape.value_or(Dims{any_size, any_size}));
+      if (!whole) return;
+      shape = whole;
+      variable.shape_is_assumed = true;
     }
-    if (!dtype) dtype = dtype_for_weight(reader);
+    if (!dtype) dtype = likely_dtype;
     variable.dtype_is_assumed |= !dtype;
     dtype = dtype.value_or(DType::float32);
     variable.stand_in.emplace(dry_run_.hollow(*shape, *dtype));
@@ -134,9 +167,10 @@ class Pass {
       shape_is_assumed = true;
     }
     for (const int i : doubtful) settle_dtype(step, i, trial.inputs()[i]);
+    const bool dtype_is_assumed = any_input(step, &Finding::dtype_is_assumed);
     for (int i = 0; i < std::ssize(outputs); ++i) {
       findings_[step.first_value + i] = {type_of(outputs[i]), outputs[i], shape_is_assumed,
-                                         any_input(step, &Finding::dtype_is_assumed)};
+                                         dtype_is_assumed};
     }
   }
 
@@ -155,10 +189,10 @@ class Pass {
     return number ? ArrayType{Dims(), Operand(*number).type().dtype} : ArrayType();
   }
 
-  const DryRun dry_run_;
+  BoundedDryRun dry_run_;
   const Graph& graph_;
   Goal goal_;
-  int64_t probe_;
+  Probe probe_;
   std::vector<Finding> findings_;
   std::optional<DType> usual_dtype_;
   bool used_probe_ = false;
@@ -177,7 +211,8 @@ std::optional<Dims> in_common(Dims a, const Dims& b) {
 std::vector<std::optional<Dims>> infer_shapes(const Symbol& symbol, const ArrayTypes& given) {
   std::vector<std::optional<Dims>> shapes(symbol.graph().value_count());
   std::vector<int> sightings(shapes.size());
-  for (const int64_t probe : probes) {
+  const size_t count = BoundedDryRun::current() != nullptr ? probes_of_subgraph : probes.size();
+  for (const Probe probe : std::span(probes).first(count)) {
     const Pass pass(symbol, given, Goal::shapes, probe);
     for (size_t value = 0; value < shapes.size(); ++value) {
       const std::optional<Dims>& found = pass.findings()[value].type.shape;
@@ -196,7 +231,7 @@ std::vector<std::optional<Dims>> infer_shapes(const Symbol& symbol, const ArrayT
 }
 
 std::vector<std::optional<DType>> infer_dtypes(const Symbol& symbol, const ArrayTypes& given) {
-  const Pass pass(symbol, given, Goal::dtypes, probes.back());
+  const Pass pass(symbol, given, Goal::dtypes, probe_for_dtypes);
   std::vector<std::optional<DType>> dtypes;
   for (const Finding& finding : pass.findings()) {
     dtypes.push_back(finding.dtype_is_assumed ? std::nullopt : finding.type.dtype);

@@ -8,6 +8,9 @@
 
 namespace plait::sym {
 
+/// The name of a node is repeated in that of each of its outputs.
+inline constexpr size_t max_name_bytes = 4096;
+
 inline constexpr int max_outputs_of_node = 1 << 16;
 
 /// The outputs of all the nodes of a graph and, in a file, of its subgraphs.
@@ -27,8 +30,8 @@ class OutputCounter {
 /// Lists inside lists in one argument. An index with slices has two.
 inline constexpr int max_list_depth = 4;
 
-/// Graphs inside graphs. Each order of derivative has one.
-inline constexpr int max_subgraph_depth = 16;
+/// Graphs inside graphs. Each order of derivative has one, and multiplies the cost of inference.
+inline constexpr int max_subgraph_depth = 8;
 
 /// Escaped, it still fits a safetensors header.
 inline constexpr int64_t max_json_bytes = int64_t{64} << 20;

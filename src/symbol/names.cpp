@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "io/json.h"
+#include "symbol/limits.h"
 
 namespace plait::sym {
 namespace {
@@ -19,6 +20,9 @@ int64_t& next_number(const std::string& stem) {
 
 void check_name(std::string_view role, std::string_view name) {
   if (name.empty()) throw ValueError(role, " can't be empty");
+  if (name.size() > max_name_bytes) {
+    throw ValueError(role, " is too long: the limit is ", max_name_bytes, " bytes");
+  }
   if (std::ranges::any_of(name, [](unsigned char byte) { return byte > 0x7f; })) io::to_json(name);
 }
 

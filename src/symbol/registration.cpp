@@ -102,6 +102,7 @@ void add_building() {
 
 void add_inspection() {
   add("is_operation(name)", [](Text name) { return find_operation(name) != nullptr; });
+  add("gives_number(symbol)", gives_number);
   add("name(symbol)", [](const Symbol& symbol) {
     return symbol.head() != nullptr ? Any(symbol.head()->name) : Any();
   });

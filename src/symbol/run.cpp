@@ -13,12 +13,24 @@ namespace {
 
 using ffi::Any;
 
+/// During inference, an array that is too large to compute with becomes hollow.
+Any affordable(Any value) {
+  BoundedDryRun* const dry_run = BoundedDryRun::current();
+  const Array* const array = dry_run != nullptr ? array_in(value) : nullptr;
+  if (array == nullptr || is_hollow(*array) || dry_run->affords(array->size(), array->dtype())) {
+    return value;
+  }
+  return dry_run->hollow(array->shape(), array->dtype());
+}
+
 Any value_of(const Argument& argument, std::span<const Any> inputs) {
-  if (const auto* input = argument.get_if<Argument::Input>()) return inputs[input->position];
+  if (const auto* input = argument.get_if<Argument::Input>()) {
+    return affordable(inputs[input->position]);
+  }
   if (const auto* constant = argument.get_if<Argument::Constant>()) {
     // A result may be a view of it, and may be written to.
     const Array* const array = array_in(constant->value);
-    return array != nullptr ? Any(copy(*array)) : constant->value;
+    return array != nullptr ? affordable(copy(*array)) : constant->value;
   }
   std::vector<Any> items;
   for (const Argument& item : *argument.get_if<Argument::List>()) {
@@ -118,6 +130,16 @@ void run_step(const Graph& graph, int position, std::vector<Any>& values) {
 
 }  // namespace
 
+void check_dtypes_agree(const Graph& graph) {
+  std::map<int, DType> dtypes;
+  for (const Graph::Step& step : graph.steps()) {
+    const std::optional<DType> own = step.node->declared.dtype;
+    if (!own) continue;
+    const DType first = dtypes.try_emplace(step.first_value, *own).first->second;
+    if (first != *own) throw ValueError(*step.node, " can't be both ", first, " and ", *own);
+  }
+}
+
 std::vector<Any> call_node(const Node& node, std::span<const Any> inputs) {
   const Operation& operation = *node.operation;
   std::vector<Any> arguments;
@@ -127,7 +149,7 @@ std::vector<Any> call_node(const Node& node, std::span<const Any> inputs) {
     arguments.push_back(given ? value_of(*given, inputs) : *parameter.default_value);
   }
   Any result = call_operation(node, arguments);
-  if (!operation.gives_list) return {std::move(result)};
+  if (!operation.gives_list) return {affordable(std::move(result))};
   const auto list = result.as<ffi::List>();
   if (std::cmp_not_equal(list.size(), node.output_count)) {
     throw ValueError(describe_call(node, arguments), "it gave ", list.size(), " outputs, not ",
@@ -144,6 +166,7 @@ std::vector<Array> run_in_order(const Symbol& symbol, std::span<const Array> inp
   std::vector<Any> values(graph.value_count());
   for (size_t i = 0; i < inputs.size(); ++i) values[graph.variables()[i].value] = inputs[i];
   // All are checked before any state is written.
+  check_dtypes_agree(graph);
   for (const Graph::Step& step : graph.steps()) {
     if (!step.node->is_variable()) continue;
     Any& value = values[step.first_value];

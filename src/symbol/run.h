@@ -25,6 +25,9 @@ std::vector<Array> run(const Symbol& symbol, const Bindings& inputs, const Bindi
 /// As `run`, with an array for each of `symbol.graph().variables()`.
 std::vector<Array> run_in_order(const Symbol& symbol, std::span<const Array> inputs);
 
+/// Raises ValueError if variables of one name declare different dtypes.
+void check_dtypes_agree(const Graph& graph);
+
 /// Calls one node on its inputs, and returns its outputs.
 std::vector<ffi::Any> call_node(const Node& node, std::span<const ffi::Any> inputs);
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <vector>
 
 #include "base/text.h"
@@ -119,16 +120,27 @@ std::string summary(const Symbol& symbol, const ArrayTypes& inputs, const ArrayT
 }
 
 std::string printable(std::string_view text) {
+  constexpr size_t most_bytes = 256;
   std::string shown;
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    byte < ' ' || byte == 0x7f ? shown.append("\uFFFD") : shown.append(1, c);
+  while (!text.empty() && shown.size() < most_bytes) {
+    const auto lead = static_cast<unsigned char>(text[0]);
+    const std::string_view character = text.substr(0, std::max(std::countl_one(lead), 1));
+    const bool is_control = lead < ' ' || (character >= "\x7f" && character < "\u00A0");
+    const bool is_forbidden = character == "\xEF\xBF\xBE" || character == "\xEF\xBF\xBF";
+    shown += is_control || is_forbidden ? "\uFFFD" : character;
+    text.remove_prefix(character.size());
   }
-  return shown;
+  return text.empty() ? shown : shown + "...";
 }
 
 int width_of(std::string_view text) {
-  return static_cast<int>(std::ranges::count_if(text, [](char c) { return (c & 0xc0) != 0x80; }));
+  int width = 0;
+  for (const char c : text) {
+    const auto byte = static_cast<unsigned char>(c);
+    if (std::countl_one(byte) == 1) continue;
+    width += (byte >= 0xe3 && byte <= 0xed) || byte >= 0xf0 ? 2 : 1;
+  }
+  return width;
 }
 
 }  // namespace plait::sym

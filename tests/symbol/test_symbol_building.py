@@ -2,6 +2,8 @@
 
 import copy
 import pickle
+import shutil
+import subprocess
 import threading
 import xml.etree.ElementTree as ET
 
@@ -18,6 +20,9 @@ PROGRAMS = [
     "-abs(+x) @ y.T",
     "numpy.arange(4.0) + x * numpy.float64(2) - [1, 2, 3, 4]",
     "x * 1j + y",
+    "xp.where(x > 0.3, 2 - 1j, x * 2**70)",
+    "x / (xp.size(x, 0) - 1) * -xp.size(x) ** 0.5",
+    "xp.arange(5.0)[x.argmax(0), None] + xp.arange(9.0)[1 : xp.size(x, 1) + 1]",
     "xp.tanh(x) + xp.maximum(x, 0) + xp.arctan2(1, y) + numpy.exp(x)",
     "xp.where(x > 0.3, x, 0) + xp.clip(x, 0.2, y) + x.clip(max=0.5) + xp.clip(x, 0.1, None)",
     "x.sum(0) + xp.mean(y, axis=(0,), keepdims=True) + x.std(ddof=1) + numpy.max(x, 0)",
@@ -76,7 +81,15 @@ def test_layers_and_special_functions_take_symbols():
 @pytest.mark.parametrize(
     ("program", "error", "message"),
     [
-        ("plait.median(x)", TypeError, "median doesn't take symbols"),
+        ("plait.cov(x)", TypeError, "cov doesn't take symbols"),
+        ("plait.pad(x, 1, 'mean')", TypeError, "doesn't take mode 'mean'"),
+        ("plait.median(x, out=x)", TypeError, "median of a symbol doesn't take"),
+        ("plait.einsum('ij->k', x)", ValueError, "no subscripts"),
+        ("plait.einsum('i->i', x).infer_shape(x=(2, 2))", ValueError, "transpose"),
+        ("plait.ones(2).__setitem__(0, x)", TypeError, "doesn't take symbols"),
+        ("range(x)", TypeError, "no values"),
+        ("sym.var('x' * 4097)", ValueError, "limit is 4096 bytes"),
+        ("(sym.var('x', (), 'f4') + sym.var('x', (), 'f8')).eval(x=1)", ValueError, "be both"),
         ("plait.add(x, 1, out=plait.ones(2))", TypeError, "can't write"),
         ("plait.sum(x, where=False)", TypeError, "doesn't take this where"),
         ("bool(x > 0)", TypeError, "neither true nor false"),
@@ -220,3 +233,24 @@ def test_names_stay_text_in_every_form():
     assert [element.text for element in texts] == [shown, shown, "tanh"]
     assert 'n0 [label="\\"]; evil [label=\\"<b>&amp;amp;\\\\N\ufffd\ufffdé",' in y.to_dot()
     assert len(y.to_dot().splitlines()) == 6
+
+
+AWKWARD_NAMES = ['"]; a -> b [label="\\', "<script>&#0;", "a\uffff\ufffe\x9b", "&" * 4096, "模型"]
+
+
+@pytest.mark.parametrize("name", AWKWARD_NAMES, ids=range(len(AWKWARD_NAMES)))
+def test_a_picture_is_well_formed_whatever_the_names(name):
+    y = sym.op("tanh", sym.var(name), name=name)
+    assert len(ET.fromstring(y._repr_svg_()).findall("{*}rect")) == 2
+    if shutil.which("dot") is not None:
+        drawn = subprocess.check_output(["dot", "-Tsvg"], input=y.to_dot().encode())
+        kinds = [part.get("class") for part in ET.fromstring(drawn).findall("{*}g/{*}g")]
+        assert sorted(kinds) == ["edge", "node", "node"]
+
+
+def test_an_edge_that_skips_rows_passes_beside_their_boxes():
+    x = sym.var("x")
+    picture = ET.fromstring((sym.op("tanh", -x, name="a long name" * 5) + x)._repr_svg_())
+    ends = [int(box.get("x")) + int(box.get("width")) for box in picture.findall("{*}rect")]
+    [way] = [path.get("d") for path in picture.findall("{*}path") if "V" in path.get("d")]
+    assert max(ends) < int(way.partition("V")[0].split()[-2]) < int(picture.get("width"))

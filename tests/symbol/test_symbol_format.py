@@ -11,6 +11,7 @@ import numpy
 import pytest
 
 import plait
+from harness import run_python
 from plait import sym
 
 HERE = Path(__file__).parent
@@ -50,6 +51,15 @@ def test_operations_keep_their_names_parameters_and_defaults():
         got = [p.name + ("" if p.default is p.empty else f"={p.default!r}") for p in parameters]
         assert got[: len(want)] == want, name
         assert all("=" in added for added in got[len(want) :]), name
+
+
+def test_every_operation_is_promised_or_is_only_a_part_of_others():
+    parts = {"binary_exponent", "binary_scale", "chain", "check_positions", "fraction", "share"}
+    refused = {"assign", "assign_where", "empty", "empty_like"}
+    promised = {line.split()[0] for line in (HERE / "operations.txt").read_text().splitlines()}
+    source = "import plait; print(*plait.ffi.list_functions())"
+    registered = {name[3:] for name in run_python(source).split() if name.startswith("op.")}
+    assert registered - promised == parts | refused | {"random_uniform"}
 
 
 def test_a_model_is_a_safetensors_file_with_the_graph_in_its_metadata(tmp_path):

@@ -133,6 +133,49 @@ def test_partial_inference_finds_what_it_can():
         plait.flatnonzero(x).infer_shape(x=(2, 6))
 
 
+@pytest.mark.parametrize(
+    ("program", "shape"),
+    [
+        ("x[:2]", (None, 2)),
+        ("x[200:]", (None, 2)),
+        ("x[::1000]", (None, 2)),
+        ("x.diagonal()", (None,)),
+        ("x.squeeze()", None),
+        ("x.reshape(plait.size(y), -1)", (None, None)),
+        ("x + y[:, None]", (None, 2)),
+        ("sym.var('z', (None,) * 5).sum(0)", (None,) * 4),
+    ],
+)
+def test_a_size_that_is_fixed_only_for_some_inputs_is_free(program, shape):
+    x, y = sym.var("x", (None, 2)), sym.var("y", (None,))
+    symbol = eval(program, {"plait": plait, "sym": sym, "x": x, "y": y})
+    assert symbol.infer_shape_partial()[1] == [shape]
+
+
+@pytest.mark.parametrize(
+    ("formula", "shape"),
+    [
+        ("inv(eye(1000000))", (10**6, 10**6)),
+        ("det(ones((1000, 1)) * arange(0, 1000, 1))", ()),
+        ("concatenate([x, zeros_like(x)])", (2 * 10**6, 10**6)),
+        ("conv2d(ones((1, 1, 1, 1)), ones((1, 1, 2, 2)), padding=500000)", (1, 1, 10**6, 10**6)),
+        ("repeat(ones(2), arange(0, 2, 1) * 10 ** 12)", None),
+        ("index(x, [arange(0, 1000000, 1) < 5])", None),
+        ("flatnonzero(arange(0, 1000, 1) < 5)", (5,)),
+    ],
+)
+def test_inference_computes_only_small_constants(formula, shape):
+    y = sym.parse(formula)
+    given = dict.fromkeys(y.list_arguments(), (10**6, 10**6))
+    with plait.profile() as profile:
+        assert y.infer_shape_partial(**given)[1] == [shape]
+    assert sum(kernel.bytes_written for kernel in profile.kernels) < 100_000
+
+
+def test_arithmetic_on_sizes_in_a_formula_keeps_the_dtype():
+    assert sym.parse("x / (size(x) - 1)").infer_type(x="float32")[1] == ["float32"]
+
+
 def test_dtypes_are_inferred_without_shapes():
     arguments, outputs, states = network().infer_type(data="float16")
     assert set(arguments + outputs + states) == {numpy.dtype("float16")}

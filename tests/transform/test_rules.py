@@ -32,6 +32,9 @@ LAYERS |= {name[3:] for name in plait.ffi.list_functions() if name.startswith("o
 # These have theirs in tests/symbol/test_tracing.py and test_symbol_gradients.py.
 GRAPH_STEPS = {"checked", "grad", "item", "relabel", "strided", "with_index", "with_view"}
 
+# And these in tests/symbol/test_symbol_compositions.py.
+GRAPH_STEPS |= {"astype_like", "atleast_nd", "complex", "pad", "roll", "tensordot"}
+
 DIFFERENTIABLE = [case for case in CASES if case.differentiable]
 
 

@@ -133,7 +133,7 @@ def matrix_transpose(x: ArrayLike, /) -> ndarray:
 
 def _flip_axis(m: ArrayLike, axis: int) -> ndarray:
     array = asanyarray(m)
-    if array.ndim <= axis:
+    if not isinstance(array, _fallback.Recorder) and array.ndim <= axis:
         raise ValueError(f"input must be at least {axis + 1}-d, found shape {array.shape}")
     return _core.flip(array, axis)
 
@@ -148,8 +148,10 @@ def fliplr(m: ArrayLike) -> ndarray:
     return _flip_axis(m, 1)
 
 
-def _padded(array: ndarray, indices: list[Any]) -> ndarray:
+def _padded(array: Any, indices: list[Any]) -> Any:
     """Adds axes to an array that has too few, by the index listed for its number of axes."""
+    if isinstance(array, _fallback.Recorder):
+        return array._plait_record(f"atleast_{len(indices)}d", (array,), {})
     if array.ndim == 0:
         return array.reshape((1,) * len(indices))
     return array[indices[array.ndim]] if array.ndim < len(indices) else array

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy
 
 from plait import _core
+from plait._fallback import Recorder
 from plait._functions.arguments import as_array, composition
 from plait._functions.basics import atleast_3d, ndim
 
@@ -53,19 +54,20 @@ def row_stack(tup: Sequence[ArrayLike], **options: Any) -> ndarray:
 
 
 def _split(name: str, array: ArrayLike, cuts: Any, axis: int) -> list[ndarray]:
-    if ndim(array) <= axis:
+    if not isinstance(array, Recorder) and ndim(array) <= axis:
         raise ValueError(f"{name}: the array must be at least {axis + 1}-d, found {ndim(array)}-d")
     return _core.split(array, cuts, axis)
 
 
 def hsplit(ary: ArrayLike, indices_or_sections: int | Sequence[int]) -> list[ndarray]:
     """`split` along the second axis, or along the first of a vector."""
-    return _split("hsplit", ary, indices_or_sections, 1 if ndim(ary) > 1 else 0)
+    is_vector = not isinstance(ary, Recorder) and ndim(ary) <= 1
+    return _split("hsplit", ary, indices_or_sections, 0 if is_vector else 1)
 
 
 def vsplit(ary: ArrayLike, indices_or_sections: int | Sequence[int]) -> list[ndarray]:
     """`split` along the first of at least two axes."""
-    if ndim(ary) < 2:
+    if not isinstance(ary, Recorder) and ndim(ary) < 2:
         raise ValueError(f"vsplit: the array must be at least 2-d, found {ndim(ary)}-d")
     return _core.split(ary, indices_or_sections, 0)
 

@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy
 
+from plait._core import SymbolicError
 from plait._fallback import Recorder
-from plait.sym._building import node
-from plait.sym._recording import record
+from plait.sym import _native
+from plait.sym._building import NUMBERS, node
+from plait.sym._compositions import record
 
 if TYPE_CHECKING:
     from plait.sym._symbol import Symbol
@@ -22,11 +24,25 @@ def _is_operand(value: object) -> bool:
     return isinstance(value, kinds) or hasattr(value, "__array__")
 
 
+def _is_number(value: object) -> bool:
+    return _native.gives_number(value) if isinstance(value, Recorder) else type(value) in NUMBERS
+
+
+def _operate(operation: str, *operands: Any) -> Symbol:
+    """Arithmetic on sizes gives a Python number, which is weakly typed."""
+    result = node(operation, operands, {})
+    return node("item", (result,), {}) if all(map(_is_number, operands)) else result
+
+
+def _unary(operation: str) -> Callable[[Any], Symbol]:
+    return lambda self: _operate(operation, self)
+
+
 def _binary(operation: str, reflected: bool = False) -> _Binary:
     def method(self: Any, other: Any) -> Any:
         if not _is_operand(other):
             return NotImplemented
-        return node(operation, (other, self) if reflected else (self, other), {})
+        return _operate(operation, *((other, self) if reflected else (self, other)))
 
     return method
 
@@ -69,7 +85,7 @@ class Arithmetic(Recorder):
     __gt__, __ge__ = _binary("greater"), _binary("greater_equal")
     __eq__, __ne__ = _binary("equal"), _binary("not_equal")  # type: ignore[assignment]
     __neg__, __pos__, __abs__, __invert__ = map(
-        _method, ("negative", "positive", "absolute", "invert")
+        _unary, ("negative", "positive", "absolute", "invert")
     )
 
     all, any, argmax, argmin = map(_method, ("all", "any", "argmax", "argmin"))
@@ -89,6 +105,9 @@ class Arithmetic(Recorder):
         )
 
     shape = ndim = size = dtype = property(_refuse)
+
+    def __divmod__(self, other: Any) -> tuple[Symbol, Symbol]:
+        return self // other, self % other
 
     def reshape(self, *shape: Any) -> Symbol:
         """As `plait.reshape`. A size may be a symbol, such as `plait.size(x, 0)`."""
@@ -113,7 +132,10 @@ class Arithmetic(Recorder):
         return record(name.removeprefix("numpy."), args, kwargs)
 
     def __array__(self, dtype: object = None, copy: object = None) -> NoReturn:
-        raise TypeError("a symbol has no values, so it can't be made an array; run it with eval")
+        raise SymbolicError("a symbol has no values, so it can't be an array; run it with eval")
+
+    def __index__(self) -> NoReturn:
+        raise SymbolicError("a symbol has no values, so it can't be an integer; run it with eval")
 
     def __bool__(self) -> NoReturn:
         raise TypeError(

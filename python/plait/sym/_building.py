@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 Shape = Sequence[int | None] | int
 
-_NUMBERS = (bool, int, float)
+NUMBERS = (bool, int, float)
 
 
 def sizes_of(shape: Shape | None) -> list[int | None] | None:
@@ -65,12 +65,21 @@ def _as_array(value: Any) -> Any:
     return value if value is None or isinstance(value, Recorder) else _core.asarray(value)
 
 
+def _as_operand(value: Any) -> Any:
+    """Python's numbers stay weakly typed, even those for which a graph has no constant."""
+    if type(value) is complex:
+        return call("complex", value.real, value.imag)
+    if type(value) is int and not -(2**63) <= value < 2**64:
+        return float(value)
+    return value if type(value) in NUMBERS else _as_array(value)
+
+
 def _as_argument(value: Any, kind: str) -> Any:
     """Does for an operation what plait's function of that name does with its arguments."""
     if isinstance(value, Recorder):
         return value
     if kind.startswith("Array"):
-        return value if type(value) in _NUMBERS and "number" in kind else _as_array(value)
+        return _as_operand(value) if "number" in kind else _as_array(value)
     if kind.startswith("list[Array"):
         return [_as_array(item) for item in value]
     if kind.startswith("dtype"):
@@ -105,6 +114,10 @@ def node(
         opens_inputs,
     )
     return made
+
+
+def call(operation: str, /, *positional: Any, **named: Any) -> Symbol:
+    return node(operation, positional, named)
 
 
 def op(

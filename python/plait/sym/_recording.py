@@ -17,7 +17,7 @@ import plait
 from plait import _core
 from plait._fallback import Recorder
 from plait.sym import _native
-from plait.sym._building import node, parameters_of
+from plait.sym._building import call, node, parameters_of
 
 if TYPE_CHECKING:
     from plait.sym._symbol import Symbol
@@ -53,38 +53,28 @@ _RENAMED = {
 _FLATTENING = frozenset({"argpartition", "argsort", "concatenate", "partition", "sort"})
 
 
-def _call(operation: str, /, *positional: Any, **named: Any) -> Symbol:
-    return node(operation, positional, named)
-
-
 def _diff(a: Any, n: int = 1, axis: int = -1) -> Symbol:
-    along = _call("moveaxis", a, axis, 0)
+    along = call("moveaxis", a, axis, 0)
     for _ in range(n):
         along = index(along, slice(1, None)) - index(along, slice(-1))
-    return _call("moveaxis", along, 0, axis)
+    return call("moveaxis", along, 0, axis)
 
 
 def _norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Symbol:
     if ord is not None and not isinstance(axis, int):
         raise TypeError("linalg.norm of a symbol takes `ord` only with one axis")
-    return _call("vector_norm", x, ord, axis, keepdims)
-
-
-def _asarray(a: Symbol, dtype: Any = None) -> Symbol:
-    return a if dtype is None else _call("astype", a, dtype)
+    return call("vector_norm", x, ord, axis, keepdims)
 
 
 def _trace(a: Any, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: Any = None) -> Symbol:
-    return _call("sum", _call("diagonal", a, offset, axis1, axis2), -1, dtype=dtype)
+    return call("sum", call("diagonal", a, offset, axis1, axis2), -1, dtype=dtype)
 
 
 _COMPOSED: dict[str, Callable[..., Symbol]] = {
-    "array": lambda a, dtype=None: _asarray(_call("copy", a), dtype),
-    "asarray": _asarray,
     "diff": _diff,
-    "linalg.diagonal": lambda x, offset=0: _call("diagonal", x, offset, -2, -1),
+    "linalg.diagonal": lambda x, offset=0: call("diagonal", x, offset, -2, -1),
     "linalg.norm": _norm,
-    "linalg.pinv": lambda a, rcond=1e-15: _call("pinv", a, rcond),
+    "linalg.pinv": lambda a, rcond=1e-15: call("pinv", a, rcond),
     "trace": _trace,
 }
 
@@ -125,9 +115,9 @@ def _adapted(operation: str, arguments: dict[str, Any]) -> Symbol:
     """Covers what one function of NumPy's does by several operations."""
     if operation in _FLATTENING and arguments["axis"] is None:
         if operation == "concatenate":
-            arguments["arrays"] = [_call("ravel", array) for array in arguments["arrays"]]
+            arguments["arrays"] = [call("ravel", array) for array in arguments["arrays"]]
         else:
-            arguments["x"] = _call("ravel", arguments["x"])
+            arguments["x"] = call("ravel", arguments["x"])
     elif operation == "arange":
         if arguments["stop"] is None:
             arguments["start"], arguments["stop"] = None, arguments["start"]
@@ -136,10 +126,10 @@ def _adapted(operation: str, arguments: dict[str, Any]) -> Symbol:
     elif operation == "clip" and (arguments["min"] is None or arguments["max"] is None):
         x, low, high = arguments["x"], arguments["min"], arguments["max"]
         if low is not None:
-            return _call("maximum", x, low)
-        return _call("copy", x) if high is None else _call("minimum", x, high)
+            return call("maximum", x, low)
+        return call("copy", x) if high is None else call("minimum", x, high)
     elif operation in ("split", "array_split") and numpy.iterable(arguments["sections"]):
-        return _call("split_at", arguments["x"], arguments["sections"], arguments["axis"])
+        return call("split_at", arguments["x"], arguments["sections"], arguments["axis"])
     return node(operation, (), arguments)
 
 
@@ -192,4 +182,4 @@ def index_items(key: Any) -> list[Any]:
 
 
 def index(symbol: Symbol, key: Any) -> Symbol:
-    return _call("index", symbol, index_items(key))
+    return call("index", symbol, index_items(key))

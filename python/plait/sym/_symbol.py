@@ -44,6 +44,11 @@ def _shape_declarations(shapes: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
+def _first_few(names: Sequence[str]) -> str:
+    most = 12
+    return ", ".join(names[:most]) + (", ..." if len(names) > most else "")
+
+
 def _by_name(
     names: Callable[[], list[str]], positional: Sequence[_T], named: dict[str, _T]
 ) -> dict[str, _T]:
@@ -86,7 +91,7 @@ class Symbol(Arithmetic, ffi.Object):  # type: ignore[misc]
         return instance
 
     def __repr__(self) -> str:
-        names = self.name or f"group [{', '.join(self.list_outputs())}]"
+        names = self.name or f"group [{_first_few(self.list_outputs())}]"
         return f"<{type(self).__name__} {names}>"
 
     # Composing
@@ -203,7 +208,6 @@ class Symbol(Arithmetic, ffi.Object):  # type: ignore[misc]
         return dtypes
 
     def _check_found(self, what: str, found: _Lists[Any], is_open: Callable[[Any], bool]) -> None:
-        most = 12
         arguments, outputs, states = found
         variables = self.list_arguments() + self.list_auxiliary_states()
         for names, values, remedy in (
@@ -212,8 +216,7 @@ class Symbol(Arithmetic, ffi.Object):  # type: ignore[misc]
         ):
             lost = [repr(name) for name, one in zip(names, values, strict=True) if is_open(one)]
             if lost:
-                listed = ", ".join(lost[:most]) + (", ..." if lost[most:] else "")
-                raise ValueError(f"cannot infer the {what} of {listed}: {remedy}")
+                raise ValueError(f"cannot infer the {what} of {_first_few(lost)}: {remedy}")
 
     def summary(self, params: Mapping[str, Any] | None = None, /, **shapes: Shape) -> str:
         """A table of its nodes, with the shapes and parameter counts that are known."""
