@@ -297,3 +297,10 @@ def test_a_stand_in_that_escapes_is_refused():
     sym.trace(lambda x: kept.append(x) or x, {"x": batch(4)})
     with pytest.raises(TypeError, match=r"after its sym\.trace ended"):
         kept[0] + 1
+
+
+def test_a_size_that_only_seemed_fixed_is_checked():
+    symbol, _ = sym.trace(lambda x: x + len(x[5000:]), {"x": numpy.ones(3)}, dynamic=FREE)
+    assert symbol.eval(x=numpy.ones(4))[0].tolist() == [1] * 4
+    with pytest.raises(ValueError, match="with these sizes"):
+        symbol.eval(x=numpy.ones(5001))

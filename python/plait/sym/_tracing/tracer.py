@@ -24,13 +24,15 @@ if TYPE_CHECKING:
 _Axis = tuple[str, int]
 _Sizes = dict[_Axis, int]
 
+_LARGEST_FACTOR = 256
+
 # Neighbours find most dependence, and multiples suit reshapes. The extremes find slices that clip.
 _CHANGES: Sequence[Callable[[int], int]] = (
     lambda n: n + 1,
     lambda n: max(n - 1, 1),
     lambda n: 2 * n,
     lambda n: 1,
-    lambda n: 256 * n,
+    lambda n: _LARGEST_FACTOR * n,
 )
 
 
@@ -78,6 +80,7 @@ class Tracer:
         self.engine = _core.Capture()
         self.captures = Captures(self, names, taken=examples)
         self.conditions: list[Symbol] = []  # Numbers that must be true when the symbol runs.
+        self.doubts_sizes = False  # A slice of a free axis began beyond every probe.
         self._call, self._is_running = call, True
         self._probes = _probes({(name, axis): examples[name].shape[axis] for name, axis in free})
         self.inputs = {name: self._input(name, example) for name, example in examples.items()}
@@ -219,6 +222,7 @@ class Tracer:
             return steps[0]
 
         result: Traced = self.apply(build, array, _without_masks(array, key))
+        self.doubts_sizes |= _skips_far(key) and self._free_count(result) < self._free_count(array)
         # A traced integer selects by a gather, but in NumPy it gives a view.
         if result.view_of is None and result.ndim > 0 and _is_basic(key):
             self._make_view(
@@ -229,6 +233,10 @@ class Tracer:
             kept = _replaced(key, self._frozen) if has_arrays else key
             result.view_of = result.view_of._replace(key=kept, is_index=True)
         return result
+
+    def _free_count(self, array: Traced) -> int:
+        shapes = [array.samples[probe].shape for probe in self._probes]
+        return sum(len(set(sizes)) > 1 for sizes in zip(*shapes, strict=True))
 
     def write(self, target: Traced, key: Any, value: Any) -> None:
         """`target[key] = value`. Each array from there up to the owner gets a changed copy."""
@@ -270,6 +278,16 @@ def _is_real_array(value: Any) -> bool:
 def _is_number(value: Any) -> bool:
     """A real scalar never changes, so it can be a constant, or an option such as an axis."""
     return _core.is_scalar(value) and not _core.is_symbolic(value)
+
+
+def _skips_far(key: Any) -> bool:
+    """Whether a slice may leave the same number of elements at every probe, and yet not always."""
+    return any(
+        type(bound) is int and abs(bound) >= _LARGEST_FACTOR
+        for item in (key if isinstance(key, tuple) else (key,))
+        if isinstance(item, slice)
+        for bound in (item.start, item.stop, item.step)
+    )
 
 
 def _is_basic(key: Any) -> bool:

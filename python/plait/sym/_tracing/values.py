@@ -207,9 +207,12 @@ class Traced(Symbolic):
         self._refuse("tolist()")
 
     def _size_along(self, axis: int) -> Any:
-        if not self.tracer.varies(self, lambda sample: sample.shape[axis]):
-            return self.samples[0].shape[axis]
-        return self.tracer.apply(lambda x: node("size", (x, axis), {}), self)
+        if self.tracer.varies(self, lambda sample: sample.shape[axis]):
+            return self.tracer.apply(lambda x: node("size", (x, axis), {}), self)
+        length = self.samples[0].shape[axis]
+        if self.tracer.doubts_sizes:
+            self.tracer.conditions.append(node("size", (self.symbol, axis), {}) == length)
+        return length
 
     @functools.cached_property
     def _shape(self) -> tuple[Any, ...]:
