@@ -57,7 +57,7 @@ def test_plait_fallback_governs_calls_handed_to_numpy(policy, want):
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             try:
-                assert plait.i0(plait.zeros(3)).tolist() == [1, 1, 1]
+                assert plait.poly(plait.zeros(2)).tolist() == [1, 0, 0]
                 print("warned" if caught else "allowed")
             except Exception as error:
                 print("refused" if "PLAIT_FALLBACK" in str(error) else repr(error))
