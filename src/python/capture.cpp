@@ -17,6 +17,11 @@ namespace {
       "inputs. Use plait.where in place of a branch, or move this out of the function");
 }
 
+struct Running {
+  DryRun dry_run;
+  Withholding withholding{refuse_withheld};
+};
+
 /// It can be stopped before Python lets go of it.
 class Capture {
  public:
@@ -30,11 +35,6 @@ class Capture {
   bool is_older(nb::handle array) { return running().withholding.is_older(to_array(array)); }
 
  private:
-  struct Running {
-    DryRun dry_run;
-    Withholding withholding{refuse_withheld};
-  };
-
   Running& running() {
     if (!running_) throw TypeError("an array or a size was used after its sym.trace ended");
     return *running_;
