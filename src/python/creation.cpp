@@ -108,11 +108,15 @@ void define_patterns(nb::module_& module) {
                      Type dtype, int64_t axis, Device) {
                     return make_samples(start, stop, count, endpoint, with_step, dtype, axis);
                   });
-  define_function(
-      module, "eye(N, M=None, k=0, dtype=None, order='C', *, device=None, like=None)",
-      "A matrix with ones on the `k`th diagonal, and zeros elsewhere.",
-      [](int64_t rows, std::optional<int64_t> columns, int64_t diagonal, DType dtype, Order order,
-         Device, Like) { return eye(rows, columns.value_or(rows), diagonal, dtype, order); });
+  define_function(module, "eye(N, M=None, k=0, dtype=None, order='C', *, device=None, like=None)",
+                  "A matrix with ones on the `k`th diagonal, and zeros elsewhere.",
+                  [](int64_t rows, std::optional<int64_t> columns, nb::handle k, DType dtype,
+                     Order order, Device, Like) {
+                    // A diagonal beyond 64 bits is clipped, and still lies outside the matrix.
+                    const int64_t diagonal = PyNumber_AsSsize_t(k.ptr(), nullptr);
+                    if (diagonal == -1 && PyErr_Occurred() != nullptr) throw_python_error();
+                    return eye(rows, columns.value_or(rows), diagonal, dtype, order);
+                  });
 }
 
 }  // namespace

@@ -155,7 +155,7 @@ def test_linspace_of_few_samples(xp):
 
 @same_as_numpy
 def test_eye_on_every_diagonal(xp):
-    cases = itertools.product([0, 1, 3], [0, 2, 5], [*range(-4, 7), 2**63 - 1], "CF")
+    cases = itertools.product([0, 1, 3], [0, 2, 5], [*range(-4, 7), 2**63 - 1, 2**63], "CF")
     eyes = [xp.eye(rows, columns, k, "int8", order) for rows, columns, k, order in cases]
     return eyes, laid_out(xp.eye(100, order="F")), xp.eye(2, dtype=bool), raised(xp.eye, -1)
 
