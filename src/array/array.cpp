@@ -1,7 +1,7 @@
 #include "array/array.h"
 
-#include "array/evaluate.h"
-#include "array/tracing.h"
+#include "array/evaluation/evaluate.h"
+#include "array/tracing/tracing.h"
 
 namespace plait {
 

@@ -55,7 +55,7 @@ class Array {
   bool is_weak() const { return weak_; }
   void set_weak(bool weak) { weak_ = weak; }
 
-  /// Whether a transform is recording what is done with it (see array/tracing.h).
+  /// Whether a transform is recording what is done with it (see array/tracing/tracing.h).
   bool is_traced() const { return storage_->is_traced(); }
 
   /// Other elements of the same storage. The caller has checked that they lie inside it.
@@ -85,11 +85,17 @@ class Array {
 
   bool is_computed() const { return !storage_->node()->is_pending(); }
 
+  /// The accelerator that it lives on, or null for the host (see array/placement.h).
+  Device* device() const { return storage_->node()->device(); }
+
+  /// Whether a short cut may read its elements this moment, with nothing to compute or to record.
+  bool is_at_hand() const { return storage_->node()->is_in_main_memory() && !is_traced(); }
+
   /// Computes the array if need be, and returns its first element's address. That is for reading,
   /// until the next call into the engine; only a newly allocated array may be written through it.
-  /// Raises TypeError if the array is traced.
+  /// Raises TypeError if the array is traced, or on an accelerator.
   std::byte* data() const {
-    if (!is_computed() || is_traced()) [[unlikely]] {
+    if (!is_at_hand()) [[unlikely]] {
       compute();
     }
     return storage_->node()->data() + layout_.offset;

@@ -4,9 +4,9 @@
 #include <array>
 #include <cstring>
 
-#include "array/deferral.h"
-#include "array/dry_run.h"
 #include "array/elementwise.h"
+#include "array/evaluation/deferral.h"
+#include "array/tracing/dry_run.h"
 #include "array/views.h"
 #include "array/write.h"
 #include "base/error.h"

@@ -8,10 +8,10 @@
 #include <limits>
 
 #include "array/creation.h"
-#include "array/deferral.h"
 #include "array/elementwise.h"
+#include "array/evaluation/deferral.h"
 #include "array/reduction.h"
-#include "array/tracing.h"
+#include "array/tracing/tracing.h"
 #include "array/views.h"
 #include "base/error.h"
 

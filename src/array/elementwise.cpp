@@ -5,11 +5,11 @@
 #include <numeric>
 #include <vector>
 
-#include "array/compute.h"
-#include "array/contiguous.h"
-#include "array/deferral.h"
+#include "array/evaluation/compute.h"
+#include "array/evaluation/contiguous.h"
+#include "array/evaluation/deferral.h"
+#include "array/evaluation/profile.h"
 #include "array/primitive.h"
-#include "array/profile.h"
 #include "array/special_cases.h"
 #include "array/write.h"
 #include "base/error.h"

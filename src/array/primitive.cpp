@@ -4,13 +4,13 @@
 #include <array>
 #include <vector>
 
-#include "array/compute.h"
-#include "array/deferral.h"
-#include "array/dry_run.h"
-#include "array/evaluate.h"
-#include "array/fold.h"
-#include "array/launch.h"
-#include "array/record.h"
+#include "array/evaluation/compute.h"
+#include "array/evaluation/deferral.h"
+#include "array/evaluation/evaluate.h"
+#include "array/evaluation/fold.h"
+#include "array/evaluation/launch.h"
+#include "array/tracing/dry_run.h"
+#include "array/tracing/record.h"
 #include "backend/cpu/routine.h"
 
 namespace plait {

@@ -4,14 +4,14 @@
 #include <array>
 #include <bit>
 
-#include "array/combiner.h"
 #include "array/creation.h"
 #include "array/elementwise.h"
-#include "array/evaluate.h"
-#include "array/fold.h"
-#include "array/formulas.h"
-#include "array/joining.h"
-#include "array/truths.h"
+#include "array/evaluation/evaluate.h"
+#include "array/evaluation/fold.h"
+#include "array/functions/combiner.h"
+#include "array/functions/formulas.h"
+#include "array/functions/joining.h"
+#include "array/functions/truths.h"
 #include "array/views.h"
 #include "array/write.h"
 #include "base/error.h"

@@ -1,9 +1,9 @@
 #include "array/sharing.h"
 
-#include "array/booking.h"
-#include "array/evaluate.h"
-#include "array/readers.h"
-#include "array/tracing.h"
+#include "array/evaluation/booking.h"
+#include "array/evaluation/evaluate.h"
+#include "array/evaluation/readers.h"
+#include "array/tracing/tracing.h"
 #include "base/host.h"
 
 namespace plait {

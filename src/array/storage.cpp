@@ -1,6 +1,6 @@
 #include "array/storage.h"
 
-#include "array/deferral.h"
+#include "array/evaluation/deferral.h"
 
 namespace plait {
 

@@ -41,7 +41,7 @@ class Storage : public Pooled<Storage> {
            (node_->reference_count() == 1 || is_shared());
   }
 
-  /// Whether a transform is recording what is done with it. The rest is in array/trace.h.
+  /// Whether a transform is recording what is done with it. The rest is in array/tracing/trace.h.
   bool is_traced() const { return escaped_ || (any_traced && has_live_trace()); }
 
   /// Whether it was batched by a `vmap` that has ended. Then nothing may use it.

@@ -5,7 +5,7 @@
 
 #include "array/creation.h"
 #include "array/elementwise.h"
-#include "array/indexing.h"
+#include "array/indexing/indexing.h"
 #include "base/error.h"
 
 namespace plait {

@@ -2,15 +2,15 @@
 
 #include <algorithm>
 
-#include "array/booking.h"
-#include "array/compute.h"
-#include "array/deferral.h"
 #include "array/elementwise.h"
-#include "array/evaluate.h"
-#include "array/launch.h"
-#include "array/readers.h"
-#include "array/record.h"
-#include "array/schedule.h"
+#include "array/evaluation/booking.h"
+#include "array/evaluation/compute.h"
+#include "array/evaluation/deferral.h"
+#include "array/evaluation/evaluate.h"
+#include "array/evaluation/launch.h"
+#include "array/evaluation/readers.h"
+#include "array/evaluation/schedule.h"
+#include "array/tracing/record.h"
 #include "backend/cpu/direct.h"
 #include "backend/cpu/executor.h"
 #include "base/error.h"

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "base/function_ref.h"
 
@@ -27,6 +28,11 @@ struct Host {
 
   /// The place in the user's program that is running now, as "file:line".
   std::string (*source_line)() = [] { return std::string(); };
+
+  /// Is told of an operation that a device can't run, before its operands go to the CPU and back.
+  /// It may throw, to forbid that.
+  void (*note_round_trip)(std::string_view operation,
+                          std::string_view device) = [](std::string_view, std::string_view) {};
 };
 
 Host& host();

@@ -8,6 +8,8 @@
 
 namespace plait {
 
+class Device;
+
 class Buffer {
  public:
   Buffer(const Buffer&) = delete;
@@ -15,6 +17,10 @@ class Buffer {
 
   std::byte* data() const { return data_; }
   int64_t size() const { return size_; }
+
+  /// The accelerator that has the memory, or null for main memory. On an accelerator `data` is good
+  /// only for comparing addresses, and is null if the driver has none.
+  Device* device() const { return device_; }
 
   /// Whether the memory came from outside, and code there can still reach it. Once false, it stays
   /// false.
@@ -29,7 +35,8 @@ class Buffer {
   }
 
  protected:
-  Buffer(std::byte* data, int64_t size) : data_(data), size_(size) {}
+  Buffer(std::byte* data, int64_t size, Device* device = nullptr)
+      : data_(data), size_(size), device_(device) {}
   virtual ~Buffer() = default;
 
   /// May be called in the middle of any engine operation, so it must not run the host's code.
@@ -38,6 +45,7 @@ class Buffer {
  private:
   std::byte* data_;
   int64_t size_;
+  Device* device_;
   int references_ = 0;
 };
 

@@ -27,8 +27,6 @@ Device& cpu_device() {
   return device;
 }
 
-std::vector<Device*> all_devices() { return {&cpu_device()}; }
-
 Device& current_device() {
   Device* const chosen = thread_selection().device;
   return chosen != nullptr ? *chosen : cpu_device();

@@ -30,15 +30,15 @@ Use::~Use() {
 }
 
 Ref<Node> Node::computed(Ref<Buffer> buffer) {
-  Ref<Node> node = placeholder(buffer->size());
+  Ref<Node> node = placeholder(buffer->size(), buffer->device());
   node->data_ = buffer->data();
   node->buffer_ = std::move(buffer);
   return node;
 }
 
 Ref<Node> Node::pending(const Op& op, DType dtype, Layout layout, std::span<Value> inputs,
-                        AxisMask axes) {
-  Ref<Node> node = placeholder(layout.size() * itemsize(dtype));
+                        AxisMask axes, Device* device) {
+  Ref<Node> node = placeholder(layout.size() * itemsize(dtype), device);
   node->op_ = &op;
   node->dtype_ = dtype;
   node->layout_ = std::move(layout);

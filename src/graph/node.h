@@ -27,7 +27,7 @@ struct Value {
 
   const Dims& shape() const { return layout.shape; }
 
-  /// The first element, once the node is computed.
+  /// The first element, once the node is in main memory.
   std::byte* data() const;
 };
 
@@ -63,22 +63,29 @@ class Node : public Pooled<Node> {
   static Ref<Node> computed(Ref<Buffer> buffer);
 
   /// A node that counts as computed but has no memory, for planning without running.
-  static Ref<Node> placeholder(int64_t bytes) {
+  static Ref<Node> placeholder(int64_t bytes, Device* device = nullptr) {
     Ref<Node> node(new Node);
     node->bytes_ = bytes;
+    node->device_ = device;
     return node;
   }
 
   /// `op` of `inputs`, to be laid out as `layout`, which is packed. Element-wise inputs have the
   /// node's shape. A reduction has its input's shape, with 1 along each of `axes`.
   static Ref<Node> pending(const Op& op, DType dtype, Layout layout, std::span<Value> inputs,
-                           AxisMask axes = 0);
+                           AxisMask axes = 0, Device* device = nullptr);
 
   Node(const Node&) = delete;
   Node& operator=(const Node&) = delete;
 
   bool is_pending() const { return op_ != nullptr; }
   int64_t bytes() const { return bytes_; }
+
+  /// The accelerator that holds it or will compute it, or null for the host.
+  Device* device() const { return device_; }
+
+  /// Whether the host can read its elements this moment.
+  bool is_in_main_memory() const { return op_ == nullptr && device_ == nullptr; }
 
   // Of a computed node.
   std::byte* data() const { return data_; }
@@ -169,6 +176,7 @@ class Node : public Pooled<Node> {
   int holders_ = 0;  ///< Storages.
   DType dtype_{};
   const Op* op_ = nullptr;
+  Device* device_ = nullptr;
   Use* first_use_ = nullptr;
   int64_t bytes_ = 0;
   std::byte* data_ = nullptr;

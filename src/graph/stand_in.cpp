@@ -12,12 +12,12 @@ StandInGraph::StandInGraph() {
     std::vector<Value> inputs;
     for (const Use* input : original->inputs()) {
       Ref<Node>& copy = copies[input->node.get()];
-      if (!copy) copy = Node::placeholder(input->node->bytes());
+      if (!copy) copy = Node::placeholder(input->node->bytes(), input->node->device());
       inputs.push_back({copy, input->layout, input->dtype});
     }
     Ref<Node>& copy = copies[original];
     copy = Node::pending(original->op(), original->dtype(), original->layout(), inputs,
-                         original->axes());
+                         original->axes(), original->device());
     copy->notes = original->notes;
   }
   for (const auto& [node, copy] : copies) {

@@ -4,9 +4,9 @@
 #include <cstring>
 #include <span>
 
+#include "array/abi/registration.h"
 #include "array/elementwise.h"
-#include "array/registration.h"
-#include "array/tracing.h"
+#include "array/tracing/tracing.h"
 #include "base/host.h"
 #include "io/diagnosis.h"
 #include "io/npy_header.h"

@@ -7,8 +7,8 @@
 #include <span>
 
 #include "array/elementwise.h"
-#include "array/evaluate.h"
-#include "array/tracing.h"
+#include "array/evaluation/evaluate.h"
+#include "array/tracing/tracing.h"
 #include "base/error.h"
 #include "base/host.h"
 #include "io/bfloat16.h"

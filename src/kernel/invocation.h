@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "array/staging.h"
+#include "array/evaluation/staging.h"
 #include "base/shared_library.h"
 #include "kernel/native_call.h"
 

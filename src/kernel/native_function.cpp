@@ -4,10 +4,10 @@
 #include <cmath>
 #include <utility>
 
-#include "array/deferral.h"
-#include "array/profile.h"
-#include "array/submission.h"
-#include "array/tracing.h"
+#include "array/evaluation/deferral.h"
+#include "array/evaluation/profile.h"
+#include "array/evaluation/submission.h"
+#include "array/tracing/tracing.h"
 #include "device/devices.h"
 
 namespace plait::kernel {

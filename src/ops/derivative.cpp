@@ -75,7 +75,7 @@ std::vector<Rules> make_table() {
 
 const Derivative* derivative_of(const Op& op, bool complex_inputs) {
   static const std::vector<Rules> table = make_table();
-  if (op.index < 0) return nullptr;
+  if (!op.is_listed()) return nullptr;
   const Rules& rules = table[op.index];
   if (complex_inputs && rules.for_complex) return &*rules.for_complex;
   return rules.general ? &*rules.general : nullptr;

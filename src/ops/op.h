@@ -58,12 +58,17 @@ struct KernelTypes {
 };
 
 struct Op : OpInfo {
+  /// Routines and users' kernels bring their own code, and so have no place in the table.
+  static constexpr int unlisted = -1;
+
   Family family;
   int arity;
-  int index;  ///< Its place in `all_ops()`.
+  int index;  ///< Its place in `all_ops()`, or `unlisted`.
 
   /// The kernel that serves each common type of the operands, if any does.
   std::array<std::optional<KernelTypes>, dtype_count> kernel_types;
+
+  bool is_listed() const { return index >= 0; }
 
   /// The input whose type selects the kernel.
   int typed_input() const { return types == TypeRule::select ? 1 : 0; }

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "array/deferral.h"
+#include "array/evaluation/deferral.h"
 
 namespace plait::python {
 

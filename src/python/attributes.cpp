@@ -2,7 +2,7 @@
 #include <array>
 #include <deque>
 
-#include "array/tracing.h"
+#include "array/tracing/tracing.h"
 #include "array/views.h"
 #include "array/write.h"
 #include "python/bindings.h"

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "array/dry_run.h"
-#include "array/withholding.h"
+#include "array/tracing/dry_run.h"
+#include "array/tracing/withholding.h"
 #include "python/bindings.h"
 #include "python/operands.h"
 #include "python/parameters.h"

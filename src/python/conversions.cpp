@@ -69,16 +69,16 @@ nb::object cast(nb::handle object, DType dtype, Order order, Casting casting, bo
 
 void define_constructors(nb::module_& module) {
   using Type = std::optional<DType>;
-  define_function(
-      module,
-      "array(object, dtype=None, *, copy=True, order='K', subok=False, ndmin=0, "
-      "device=None, like=None)",
-      "An array with a copy of the data in an array, a buffer or nested sequences.",
-      [](nb::handle object, Type dtype, CopyMode copy, Order order, bool /*subok*/, int ndim,
-         Device, nb::handle /*like*/) { return require(object, {dtype, order, copy, ndim}); });
+  define_function(module,
+                  "array(object, dtype=None, *, copy=True, order='K', subok=False, ndmin=0, "
+                  "device=None, like=None)",
+                  "An array with a copy of the data in an array, a buffer or nested sequences.",
+                  [](nb::handle object, Type dtype, CopyMode copy, Order order, bool /*subok*/,
+                     int ndim, DeviceArgument,
+                     nb::handle /*like*/) { return require(object, {dtype, order, copy, ndim}); });
   define_function(module, "asarray(a, dtype=None, order='K', *, device=None, copy=None, like=None)",
                   "The argument as an array, which shares its memory if it can.",
-                  [](nb::handle object, Type dtype, Order order, Device, CopyMode copy,
+                  [](nb::handle object, Type dtype, Order order, DeviceArgument, CopyMode copy,
                      nb::handle /*like*/) { return require(object, {dtype, order, copy}); });
   define_function(module, "ascontiguousarray(a, dtype=None, *, like=None)",
                   "As `asarray`, in C order and with at least one axis.",
@@ -108,7 +108,7 @@ void define_copies(nb::module_& module) {
                 [](const Array& array, Order order) { return copy(array, order); });
   define_function(module, "astype(x, dtype, /, *, copy=True, device=None)",
                   "The elements, cast to another type.",
-                  [](nb::handle object, DType dtype, bool copy, Device) {
+                  [](nb::handle object, DType dtype, bool copy, DeviceArgument) {
                     return cast(object, dtype, Order::keep, Casting::unsafe, copy);
                   });
   define_method(array_type,
@@ -118,7 +118,7 @@ void define_copies(nb::module_& module) {
                    bool copy) { return cast(self, dtype, order, casting, copy); });
   define_method(array_type, "to_device(self, device, /, *, stream=None)",
                 "The array on a device, which must be the CPU.",
-                [](nb::handle self, Device, nb::handle stream) {
+                [](nb::handle self, DeviceArgument, nb::handle stream) {
                   if (!stream.is_none() && !nb::isinstance(stream, import_from("plait", "Stream")))
                     throw ValueError("the CPU has no stream ", repr_of(stream));
                   return nb::borrow(self);

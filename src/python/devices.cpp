@@ -5,7 +5,8 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
-#include "array/booking.h"
+#include "array/evaluation/booking.h"
+#include "backend/discovery.h"
 #include "python/bindings.h"
 
 namespace plait::python {

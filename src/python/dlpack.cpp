@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "array/dlpack.h"
+#include "array/abi/dlpack.h"
 #include "array/elementwise.h"
 #include "python/definitions.h"
 #include "python/exports.h"
@@ -182,15 +182,15 @@ void define_dlpack(nb::module_& module) {
                 });
   define_method(array_type, "__dlpack_device__(self)", "DLPack's type and number of the device.",
                 [](nb::handle /*self*/) { return constants->cpu; });
-  define_function(module, "from_dlpack(x, /, *, device=None, copy=None)",
-                  "An array that shares the memory of another library's.",
-                  [](nb::handle object, std::optional<Device> device, CopyMode mode) {
-                    const Array array = borrow(object, device ? constants->cpu.ptr() : Py_None,
-                                               mode == CopyMode::never ? Py_False : Py_None);
-                    return mode == CopyMode::always
-                               ? copy(array)
-                               : view_of(array, Layout(array.layout()), array.dtype());
-                  });
+  define_function(
+      module, "from_dlpack(x, /, *, device=None, copy=None)",
+      "An array that shares the memory of another library's.",
+      [](nb::handle object, DeviceArgument device, CopyMode mode) {
+        const Array array = borrow(object, device.is_given ? constants->cpu.ptr() : Py_None,
+                                   mode == CopyMode::never ? Py_False : Py_None);
+        return mode == CopyMode::always ? copy(array)
+                                        : view_of(array, Layout(array.layout()), array.dtype());
+      });
 }
 
 }  // namespace plait::python

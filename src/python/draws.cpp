@@ -6,7 +6,7 @@
 #include <deque>
 #include <string>
 
-#include "array/tracing.h"
+#include "array/tracing/tracing.h"
 #include "base/small_vector.h"
 #include "python/bindings.h"
 #include "python/definitions.h"

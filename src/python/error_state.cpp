@@ -4,7 +4,7 @@
 #include <array>
 #include <string>
 
-#include "array/tracing.h"
+#include "array/tracing/tracing.h"
 #include "array/write.h"
 #include "ops/typing.h"
 #include "python/definitions.h"

@@ -6,7 +6,7 @@
 #include <span>
 #include <string_view>
 
-#include "array/float_errors.h"
+#include "array/functions/float_errors.h"
 #include "base/function_ref.h"
 #include "python/boundary.h"
 

@@ -6,7 +6,7 @@
 
 #include "array/elementwise.h"
 #include "array/sharing.h"
-#include "array/tracing.h"
+#include "array/tracing/tracing.h"
 #include "python/bindings.h"
 #include "python/definitions.h"
 

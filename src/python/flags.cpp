@@ -31,8 +31,8 @@ bool is_writable(nb::handle owner) { return array_of(owner).is_writable(); }
 bool is_aligned(nb::handle owner) {
   const Array& array = array_of(owner);
   // Memory that plait has yet to allocate will be aligned.
-  uint64_t bits = is_at_hand(array) ? reinterpret_cast<uintptr_t>(array.data())
-                                    : static_cast<uint64_t>(array.layout().offset);
+  uint64_t bits = array.is_at_hand() ? reinterpret_cast<uintptr_t>(array.data())
+                                     : static_cast<uint64_t>(array.layout().offset);
   for (int axis = 0; axis < array.ndim(); ++axis) {
     if (array.shape()[axis] > 1) bits |= array.strides()[axis];
   }

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "array/flat.h"
+#include "array/indexing/flat.h"
 #include "python/bindings.h"
 #include "python/definitions.h"
 #include "python/selectors.h"

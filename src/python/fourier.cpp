@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <array>
 
-#include "array/fourier.h"
+#include "array/functions/fourier.h"
 #include "base/host.h"
 #include "python/bindings.h"
 #include "python/definitions.h"

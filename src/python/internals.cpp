@@ -8,10 +8,10 @@
 #include <tuple>
 #include <vector>
 
-#include "array/deferral.h"
-#include "array/evaluate.h"
-#include "array/profile.h"
-#include "array/tracing.h"
+#include "array/evaluation/deferral.h"
+#include "array/evaluation/evaluate.h"
+#include "array/evaluation/profile.h"
+#include "array/tracing/tracing.h"
 #include "backend/cpu/blas.h"
 #include "backend/cpu/kernels.h"
 #include "backend/cpu/native.h"

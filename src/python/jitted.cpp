@@ -5,7 +5,7 @@
 #include <array>
 #include <memory>
 
-#include "array/tracing.h"
+#include "array/tracing/tracing.h"
 #include "python/bindings.h"
 #include "python/call_key.h"
 #include "python/definitions.h"

@@ -1,5 +1,5 @@
 /// Functions that join arrays, and that split them.
-#include "array/joining.h"
+#include "array/functions/joining.h"
 
 #include "python/bindings.h"
 #include "python/definitions.h"

@@ -5,7 +5,7 @@
 
 #include <plait/dlpack.h>
 
-#include "array/booking.h"
+#include "array/evaluation/booking.h"
 #include "device/mailbox.h"
 #include "kernel/native_function.h"
 #include "python/bindings.h"

@@ -2,11 +2,11 @@
 #include <limits>
 
 #include "array/elementwise.h"
-#include "array/matmul.h"
+#include "array/functions/matmul.h"
+#include "array/functions/relabel.h"
+#include "array/functions/rounding.h"
+#include "array/functions/strided.h"
 #include "array/reduction.h"
-#include "array/relabel.h"
-#include "array/rounding.h"
-#include "array/strided.h"
 #include "python/bindings.h"
 #include "python/definitions.h"
 #include "python/error_state.h"

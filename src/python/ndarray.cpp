@@ -6,7 +6,7 @@
 
 #include "array/creation.h"
 #include "array/elementwise.h"
-#include "array/tracing.h"
+#include "array/tracing/tracing.h"
 #include "python/bindings.h"
 #include "python/definitions.h"
 #include "python/shutdown.h"

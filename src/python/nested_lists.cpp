@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "array/elementwise.h"
-#include "array/indexing.h"
-#include "array/tracing.h"
+#include "array/indexing/indexing.h"
+#include "array/tracing/tracing.h"
 #include "python/dtypes.h"
 #include "python/foreign.h"
 #include "python/operands.h"

@@ -5,7 +5,7 @@
 
 #include "array/creation.h"
 #include "array/elementwise.h"
-#include "array/matmul.h"
+#include "array/functions/matmul.h"
 #include "array/reduction.h"
 #include "python/bindings.h"
 #include "python/error_state.h"

@@ -2,8 +2,10 @@
 
 #include <string_view>
 #include <utility>
+#include "backend/discovery.h"
+#include "device/devices.h"
 
-#include "array/tracing.h"
+#include "array/tracing/tracing.h"
 #include "python/fallback.h"
 
 namespace plait::python {
@@ -91,11 +93,12 @@ CopyMode to_copy_mode(nb::handle object) {
   return to_bool(object) ? CopyMode::always : CopyMode::never;
 }
 
-Device to_device(nb::handle object) {
-  if (!PyUnicode_Check(object.ptr()) || to_text("device", object) != cpu_device) {
-    throw ValueError("the only device is '", cpu_device, "', not ", repr_of(object));
+Device* to_accelerator(nb::handle object) {
+  if (!PyUnicode_Check(object.ptr())) {
+    throw ValueError("a device is a name such as 'cpu' or 'cuda:0', not ", repr_of(object));
   }
-  return {};
+  Device& device = device_named(to_text("device", object));
+  return &device != &cpu_device() ? &device : nullptr;
 }
 
 Number to_any_number(nb::handle object) {

@@ -9,10 +9,10 @@
 
 namespace plait::python {
 
-/// An argument `device=`, which must name the only device that there is.
-struct Device {};
-
-inline constexpr const char* cpu_device = "cpu";
+/// An argument `device=`. `Definition` has made it the current device for the length of the call.
+struct DeviceArgument {
+  bool is_given = false;
+};
 
 int64_t to_integer(nb::handle object);
 int to_small_integer(nb::handle object);
@@ -29,7 +29,9 @@ Dims to_dims(nb::handle object);
 Order to_order(nb::handle object);
 Casting to_casting(nb::handle object);
 CopyMode to_copy_mode(nb::handle object);
-Device to_device(nb::handle object);
+
+/// The accelerator with the given name, or null for "cpu".
+Device* to_accelerator(nb::handle object);
 
 /// A Python number, or the value of a 0-d array.
 Number to_any_number(nb::handle object);
@@ -71,8 +73,8 @@ template <class T>
     return to_casting(object);
   } else if constexpr (is_same_v<T, CopyMode>) {
     return to_copy_mode(object);
-  } else if constexpr (is_same_v<T, Device>) {
-    return object.is_none() ? Device() : to_device(object);
+  } else if constexpr (is_same_v<T, DeviceArgument>) {
+    return DeviceArgument{!object.is_none()};
   } else {
     return T(object);
   }

@@ -1,8 +1,8 @@
 /// Diagonals, views with any strides, and repetition.
 #include <algorithm>
 
-#include "array/repeating.h"
-#include "array/strided.h"
+#include "array/functions/repeating.h"
+#include "array/functions/strided.h"
 #include "python/bindings.h"
 #include "python/definitions.h"
 

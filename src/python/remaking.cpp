@@ -4,7 +4,7 @@
 #include <array>
 
 #include "array/creation.h"
-#include "array/indexing.h"
+#include "array/indexing/indexing.h"
 #include "base/host.h"
 #include "python/definitions.h"
 #include "python/foreign.h"

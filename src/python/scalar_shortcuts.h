@@ -15,16 +15,12 @@
 namespace plait::python {
 
 /// Whether the elements may be read this moment, with no transform to see it.
-[[gnu::always_inline]] inline bool is_at_hand(const Array& array) {
-  return array.is_computed() && !array.is_traced();
-}
-
 /// The value of a 0-d array of type `T`, if it is at hand.
 template <class T>
 [[gnu::always_inline]] inline std::optional<T> peek_scalar(PyObject* object) {
   if (!is_exact_array(object)) return std::nullopt;
   const Array& array = array_of(object);
-  if (array.dtype() != dtype_of<T> || array.ndim() != 0 || array.is_weak() || !is_at_hand(array)) {
+  if (array.dtype() != dtype_of<T> || array.ndim() != 0 || array.is_weak() || !array.is_at_hand()) {
     return std::nullopt;
   }
   T value;

@@ -1,9 +1,9 @@
 /// Lets 0-d arrays stand where Python's numbers do, and turns elements into those.
 #include <cmath>
 
-#include "array/indexing.h"
-#include "array/rounding.h"
-#include "array/tracing.h"
+#include "array/functions/rounding.h"
+#include "array/indexing/indexing.h"
+#include "array/tracing/tracing.h"
 #include "array/views.h"
 #include "python/bindings.h"
 #include "python/definitions.h"
@@ -13,7 +13,7 @@ namespace plait::python {
 namespace {
 
 nb::object only_element(const Array& array, std::string_view call, Reading reading) {
-  if (is_at_hand(array)) return element_to_python(array.data(), array.dtype());
+  if (array.is_at_hand()) return element_to_python(array.data(), array.dtype());
   return element_to_python(concrete(array, call, reading).data(), array.dtype());
 }
 
@@ -38,7 +38,7 @@ nb::object as_real_number(const Array& array, std::string_view call, Reading rea
 
 int to_truth(PyObject* self) {
   if (const Array& scalar = array_of(self);
-      scalar.ndim() == 0 && itemsize(scalar.dtype()) == 1 && is_at_hand(scalar)) {
+      scalar.ndim() == 0 && itemsize(scalar.dtype()) == 1 && scalar.is_at_hand()) {
     return *scalar.data() != std::byte{0} ? 1 : 0;
   }
   return guarded([self] {

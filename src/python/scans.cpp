@@ -1,5 +1,5 @@
 /// Running sums and products.
-#include "array/scan.h"
+#include "array/functions/scan.h"
 #include "python/bindings.h"
 #include "python/definitions.h"
 #include "python/error_state.h"

@@ -1,9 +1,9 @@
 #include "python/selection.h"
 
-#include "array/advanced_indexing.h"
-#include "array/nonzero.h"
-#include "array/taking.h"
-#include "array/triangles.h"
+#include "array/functions/triangles.h"
+#include "array/indexing/advanced_indexing.h"
+#include "array/indexing/nonzero.h"
+#include "array/indexing/taking.h"
 #include "python/bindings.h"
 #include "python/definitions.h"
 #include "python/selectors.h"

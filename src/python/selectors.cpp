@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "array/creation.h"
-#include "array/tracing.h"
+#include "array/tracing/tracing.h"
 #include "python/numpy_api.h"
 #include "python/operands.h"
 #include "python/scalar_shortcuts.h"

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "array/indexing.h"
-#include "array/picks.h"
+#include "array/indexing/indexing.h"
+#include "array/indexing/picks.h"
 #include "python/boundary.h"
 
 namespace plait::python {

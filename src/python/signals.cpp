@@ -1,6 +1,6 @@
 /// Functions of sampled signals: convolution, correlation and interpolation.
-#include "array/correlation.h"
-#include "array/interpolation.h"
+#include "array/functions/correlation.h"
+#include "array/functions/interpolation.h"
 #include "python/bindings.h"
 #include "python/definitions.h"
 

@@ -1,11 +1,11 @@
 /// Sorting, searching and counting.
 #include <vector>
 
-#include "array/counting.h"
 #include "array/elementwise.h"
-#include "array/searching.h"
-#include "array/sorting.h"
-#include "array/tracing.h"
+#include "array/functions/counting.h"
+#include "array/functions/searching.h"
+#include "array/functions/sorting.h"
+#include "array/tracing/tracing.h"
 #include "array/write.h"
 #include "python/bindings.h"
 #include "python/definitions.h"

@@ -2,9 +2,9 @@
 #include <array>
 #include <cstring>
 
-#include "array/advanced_indexing.h"
-#include "array/indexing.h"
-#include "array/subscript.h"
+#include "array/indexing/advanced_indexing.h"
+#include "array/indexing/indexing.h"
+#include "array/indexing/subscript.h"
 #include "array/write.h"
 #include "python/bindings.h"
 #include "python/error_state.h"
@@ -49,7 +49,7 @@ PyObject* get_subscript(PyObject* self, PyObject* key) {
     const Array& array = array_of(self);
     const Keys keys = split_key(key);
     if (const std::optional<int64_t> offset = element_offset(array, keys);
-        offset && is_at_hand(array)) {
+        offset && array.is_at_hand()) {
       const std::byte* element = array.storage().node()->data() + *offset;
       return new_array([&] { return Array::scalar(element, array.dtype()); });
     }
@@ -69,7 +69,7 @@ PyObject* get_subscript(PyObject* self, PyObject* key) {
     std::memcpy(bytes, &number, sizeof number);
   } else if (is_exact_array(value)) {
     const Array& source = array_of(value);
-    if (source.ndim() != 0 || source.dtype() != dtype || !is_at_hand(source)) return false;
+    if (source.ndim() != 0 || source.dtype() != dtype || !source.is_at_hand()) return false;
     copy_element(bytes, source.data(), dtype);
   } else if (is_python_number(value)) {
     to_number(value).store(bytes, dtype);

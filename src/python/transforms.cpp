@@ -3,8 +3,8 @@
 
 #include <memory>
 
-#include "array/trace.h"
-#include "array/tracing.h"
+#include "array/tracing/trace.h"
+#include "array/tracing/tracing.h"
 #include "python/bindings.h"
 #include "python/leaves.h"
 #include "python/operands.h"

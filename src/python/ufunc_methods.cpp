@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "array/accumulation.h"
-#include "array/update_at.h"
+#include "array/functions/accumulation.h"
+#include "array/indexing/update_at.h"
 #include "python/definitions.h"
 #include "python/error_state.h"
 #include "python/selectors.h"

@@ -8,7 +8,7 @@
 #include <array>
 #include <deque>
 
-#include "array/float_parts.h"
+#include "array/functions/float_parts.h"
 #include "python/bindings.h"
 #include "python/definitions.h"
 

@@ -4,12 +4,12 @@
 #include <complex>
 #include <numeric>
 
+#include "array/abi/registration.h"
 #include "array/creation.h"
 #include "array/elementwise.h"
-#include "array/joining.h"
-#include "array/matmul.h"
-#include "array/registration.h"
-#include "array/taking.h"
+#include "array/functions/joining.h"
+#include "array/functions/matmul.h"
+#include "array/indexing/taking.h"
 #include "array/views.h"
 
 namespace plait::sym {

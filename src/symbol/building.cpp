@@ -4,9 +4,9 @@
 #include <array>
 #include <utility>
 
+#include "array/abi/registration.h"
 #include "array/elementwise.h"
-#include "array/registration.h"
-#include "array/tracing.h"
+#include "array/tracing/tracing.h"
 #include "io/json.h"
 #include "symbol/limits.h"
 #include "symbol/names.h"

@@ -2,10 +2,10 @@
 /// writes, its views of captured arrays, and its reasoning about sizes. All of them are pure.
 #include <algorithm>
 
+#include "array/abi/registration.h"
 #include "array/elementwise.h"
-#include "array/registration.h"
-#include "array/relabel.h"
-#include "array/tracing.h"
+#include "array/functions/relabel.h"
+#include "array/tracing/tracing.h"
 #include "array/views.h"
 #include "array/write.h"
 #include "symbol/run.h"

@@ -3,7 +3,7 @@
 #include <initializer_list>
 #include <limits>
 
-#include "array/registration.h"
+#include "array/abi/registration.h"
 #include "io/base64.h"
 #include "io/json_tree.h"
 #include "symbol/building.h"

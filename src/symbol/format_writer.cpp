@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "array/registration.h"
+#include "array/abi/registration.h"
 #include "io/base64.h"
 #include "io/json.h"
 #include "symbol/format.h"

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <unordered_map>
 
-#include "array/registration.h"
+#include "array/abi/registration.h"
 #include "io/json.h"
 #include "symbol/formula_tokens.h"
 #include "symbol/limits.h"

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "array/abi/registration.h"
 #include "array/creation.h"
-#include "array/registration.h"
 #include "symbol/run.h"
 #include "transform/derivatives.h"
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <utility>
 
-#include "array/registration.h"
+#include "array/abi/registration.h"
 #include "symbol/run.h"
 #include "symbol/trial.h"
 

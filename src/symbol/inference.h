@@ -1,5 +1,5 @@
 /// The shapes and dtypes in a graph. There are no rules here: the operations themselves run, on
-/// hollow arrays (array/dry_run.h).
+/// hollow arrays (array/tracing/dry_run.h).
 #pragma once
 
 #include <functional>

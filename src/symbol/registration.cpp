@@ -1,5 +1,5 @@
 /// Puts symbols in the registry as "sym.<name>". Python's `plait.sym` is built on these alone.
-#include "array/registration.h"
+#include "array/abi/registration.h"
 
 #include <plait/ffi/class.h>
 

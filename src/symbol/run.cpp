@@ -2,9 +2,9 @@
 
 #include <exception>
 
-#include "array/dry_run.h"
+#include "array/abi/registration.h"
 #include "array/elementwise.h"
-#include "array/registration.h"
+#include "array/tracing/dry_run.h"
 #include "base/linalg_error.h"
 #include "ffi/errors.h"
 

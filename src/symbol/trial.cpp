@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <exception>
 
+#include "array/abi/registration.h"
 #include "array/creation.h"
-#include "array/registration.h"
 #include "symbol/gradient.h"
 #include "symbol/inference.h"
 #include "symbol/run.h"

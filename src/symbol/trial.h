@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "array/dry_run.h"
+#include "array/tracing/dry_run.h"
 #include "symbol/node.h"
 
 namespace plait::sym {

@@ -5,7 +5,7 @@
 #include <optional>
 #include <unordered_map>
 
-#include "array/trace.h"
+#include "array/tracing/trace.h"
 
 namespace plait {
 

@@ -5,7 +5,7 @@
 #include "array/creation.h"
 #include "array/elementwise.h"
 #include "array/primitive.h"
-#include "array/record.h"
+#include "array/tracing/record.h"
 #include "array/views.h"
 #include "array/write.h"
 #include "base/error.h"

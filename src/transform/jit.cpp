@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "array/elementwise.h"
-#include "array/evaluate.h"
+#include "array/evaluation/evaluate.h"
 #include "array/sharing.h"
 #include "transform/jit_plan.h"
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "array/compute.h"
 #include "array/elementwise.h"
-#include "array/evaluate.h"
-#include "array/tracing.h"
+#include "array/evaluation/compute.h"
+#include "array/evaluation/evaluate.h"
+#include "array/tracing/tracing.h"
 #include "backend/cpu/routine.h"
 #include "base/error.h"
 #include "transform/replay.h"

@@ -1,5 +1,5 @@
 /// `vmap` and `jit`, of packed functions.
-#include "array/tracing.h"
+#include "array/tracing/tracing.h"
 #include "array/views.h"
 #include "transform/packed.h"
 #include "transform/trace_cache.h"

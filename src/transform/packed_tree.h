@@ -5,7 +5,7 @@
 #include <span>
 #include <string_view>
 
-#include "array/registration.h"
+#include "array/abi/registration.h"
 #include "base/function_ref.h"
 #include "transform/function.h"
 

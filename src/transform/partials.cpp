@@ -2,8 +2,8 @@
 
 #include "array/creation.h"
 #include "array/elementwise.h"
+#include "array/functions/scan.h"
 #include "array/reduction.h"
-#include "array/scan.h"
 #include "array/views.h"
 #include "array/write.h"
 #include "base/error.h"

@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "array/formulas.h"
-#include "array/trace.h"
+#include "array/functions/formulas.h"
+#include "array/tracing/trace.h"
 
 namespace plait {
 

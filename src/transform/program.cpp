@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "array/launch.h"
+#include "array/evaluation/launch.h"
 #include "base/host.h"
 #include "device/allocator.h"
 

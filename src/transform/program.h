@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "array/rehearsal.h"
+#include "array/evaluation/rehearsal.h"
 #include "backend/cpu/executor.h"
 
 namespace plait {

@@ -1,5 +1,5 @@
 /// The transforms that are operations on arrays.
-#include "array/registration.h"
+#include "array/abi/registration.h"
 
 #include "transform/derivatives.h"
 

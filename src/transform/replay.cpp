@@ -1,7 +1,7 @@
 #include "transform/replay.h"
 
 #include "array/primitive.h"
-#include "array/record.h"
+#include "array/tracing/record.h"
 #include "array/write.h"
 #include "transform/vmap.h"
 

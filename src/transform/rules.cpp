@@ -7,10 +7,10 @@
 
 #include "array/creation.h"
 #include "array/elementwise.h"
-#include "array/matmul.h"
+#include "array/functions/matmul.h"
+#include "array/functions/scan.h"
+#include "array/indexing/selection.h"
 #include "array/routine.h"
-#include "array/scan.h"
-#include "array/selection.h"
 #include "array/views.h"
 #include "array/write.h"
 #include "base/error.h"

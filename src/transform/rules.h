@@ -5,7 +5,7 @@
 #include <optional>
 #include <span>
 
-#include "array/trace.h"
+#include "array/tracing/trace.h"
 
 namespace plait {
 

@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "array/trace.h"
+#include "array/tracing/trace.h"
 #include "transform/function.h"
 
 namespace plait {

@@ -3,7 +3,7 @@
 #include "array/creation.h"
 #include "array/elementwise.h"
 #include "array/primitive.h"
-#include "array/record.h"
+#include "array/tracing/record.h"
 #include "base/error.h"
 #include "transform/replay.h"
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "array/elementwise.h"
-#include "array/indexing.h"
+#include "array/indexing/indexing.h"
 
 namespace plait {
 

@@ -1,4 +1,4 @@
-#include "array/dlpack.h"
+#include "array/abi/dlpack.h"
 
 #include <gtest/gtest.h>
 

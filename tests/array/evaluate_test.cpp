@@ -1,11 +1,11 @@
-#include "array/evaluate.h"
+#include "array/evaluation/evaluate.h"
 
 #include <gtest/gtest.h>
 
 #include <algorithm>
 
 #include "array/array_testing.h"
-#include "array/profile.h"
+#include "array/evaluation/profile.h"
 #include "array/reduction.h"
 #include "array/sharing.h"
 #include "array/views.h"

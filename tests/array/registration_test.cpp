@@ -1,4 +1,4 @@
-#include "array/registration.h"
+#include "array/abi/registration.h"
 
 #include <gtest/gtest.h>
 #include <plait/ffi.h>

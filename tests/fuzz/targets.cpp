@@ -9,7 +9,7 @@
 #include <stdexcept>
 
 #include "array/creation.h"
-#include "array/evaluate.h"
+#include "array/evaluation/evaluate.h"
 #include "base/error.h"
 #include "io/npy.h"
 #include "symbol/display.h"

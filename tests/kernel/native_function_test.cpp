@@ -4,9 +4,9 @@
 
 #include <array>
 
-#include "array/booking.h"
 #include "array/creation.h"
-#include "array/submission.h"
+#include "array/evaluation/booking.h"
+#include "array/evaluation/submission.h"
 #include "device/cpu_stream.h"
 #include "device/devices.h"
 

@@ -1,10 +1,10 @@
 #include <gtest/gtest.h>
 
+#include "array/abi/registration.h"
 #include "array/creation.h"
-#include "array/dry_run.h"
-#include "array/joining.h"
-#include "array/nonzero.h"
-#include "array/registration.h"
+#include "array/functions/joining.h"
+#include "array/indexing/nonzero.h"
+#include "array/tracing/dry_run.h"
 #include "symbol/display.h"
 #include "symbol/format.h"
 #include "symbol/formula.h"

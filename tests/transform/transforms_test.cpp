@@ -4,7 +4,7 @@
 
 #include "array/array_testing.h"
 #include "array/reduction.h"
-#include "array/tracing.h"
+#include "array/tracing/tracing.h"
 #include "array/write.h"
 #include "base/error.h"
 #include "transform/derivatives.h"

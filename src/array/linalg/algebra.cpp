@@ -3,10 +3,10 @@
 #include <array>
 
 #include "array/creation.h"
-#include "array/indexing.h"
-#include "array/joining.h"
+#include "array/functions/joining.h"
+#include "array/functions/triangles.h"
+#include "array/indexing/indexing.h"
 #include "array/reduction.h"
-#include "array/triangles.h"
 
 namespace plait::linalg {
 namespace {

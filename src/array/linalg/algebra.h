@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "array/elementwise.h"
+#include "array/functions/matmul.h"
 #include "array/linalg/linalg.h"
-#include "array/matmul.h"
 #include "array/views.h"
 
 namespace plait::linalg {

@@ -1,10 +1,10 @@
 /// Eigenvalues and eigenvectors.
+#include "array/indexing/taking.h"
 #include "array/linalg/algebra.h"
 #include "array/linalg/matrix_routine.h"
 #include "array/reduction.h"
-#include "array/taking.h"
-#include "array/trace.h"
-#include "array/tracing.h"
+#include "array/tracing/trace.h"
+#include "array/tracing/tracing.h"
 
 namespace plait::linalg {
 namespace {

@@ -6,9 +6,9 @@
 #include "array/creation.h"
 #include "array/linalg/algebra.h"
 #include "array/linalg/matrix_routine.h"
-#include "array/record.h"
 #include "array/reduction.h"
-#include "array/tracing.h"
+#include "array/tracing/record.h"
+#include "array/tracing/tracing.h"
 #include "base/linalg_error.h"
 
 namespace plait::linalg {

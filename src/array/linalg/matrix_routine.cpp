@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "array/creation.h"
-#include "array/joining.h"
+#include "array/functions/joining.h"
 #include "array/linalg/algebra.h"
 #include "array/primitive.h"
 #include "backend/cpu/linalg/lapack.h"

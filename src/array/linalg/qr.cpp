@@ -1,8 +1,8 @@
 /// The QR factorisation.
 #include "array/creation.h"
+#include "array/functions/triangles.h"
 #include "array/linalg/algebra.h"
 #include "array/linalg/matrix_routine.h"
-#include "array/triangles.h"
 
 namespace plait::linalg {
 namespace {

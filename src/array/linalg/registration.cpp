@@ -1,5 +1,5 @@
 /// Puts linear algebra in the registry. A function with several results returns a list.
-#include "array/registration.h"
+#include "array/abi/registration.h"
 
 #include <vector>
 

@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "array/elementwise.h"
-#include "array/matmul.h"
+#include "array/functions/matmul.h"
 #include "array/nn/arguments.h"
 #include "array/nn/nn.h"
 #include "array/reduction.h"

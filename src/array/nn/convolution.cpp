@@ -1,8 +1,8 @@
 /// Convolution, by whichever method suits the shapes.
 #include "array/creation.h"
 #include "array/elementwise.h"
-#include "array/indexing.h"
-#include "array/matmul.h"
+#include "array/functions/matmul.h"
+#include "array/indexing/indexing.h"
 #include "array/nn/arguments.h"
 #include "array/nn/nn.h"
 #include "array/nn/window_product.h"

@@ -5,11 +5,11 @@
 #include <random>
 
 #include "array/creation.h"
-#include "array/dry_run.h"
 #include "array/elementwise.h"
 #include "array/nn/arguments.h"
 #include "array/nn/nn.h"
-#include "array/tracing.h"
+#include "array/tracing/dry_run.h"
+#include "array/tracing/tracing.h"
 #include "array/views.h"
 #include "array/write.h"
 

@@ -1,5 +1,5 @@
 /// The dense layer.
-#include "array/matmul.h"
+#include "array/functions/matmul.h"
 #include "array/nn/arguments.h"
 #include "array/nn/nn.h"
 #include "array/views.h"

@@ -4,11 +4,11 @@
 
 #include "array/creation.h"
 #include "array/elementwise.h"
+#include "array/indexing/taking.h"
 #include "array/nn/arguments.h"
 #include "array/nn/nn.h"
 #include "array/reduction.h"
-#include "array/taking.h"
-#include "array/tracing.h"
+#include "array/tracing/tracing.h"
 #include "array/views.h"
 #include "base/error.h"
 

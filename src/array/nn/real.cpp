@@ -1,8 +1,8 @@
 #include "array/nn/real.h"
 
 #include "array/elementwise.h"
-#include "array/record.h"
-#include "array/tracing.h"
+#include "array/tracing/record.h"
+#include "array/tracing/tracing.h"
 
 namespace plait::nn {
 

@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "array/abi/registration.h"
 #include "array/nn/nn.h"
-#include "array/registration.h"
 
 namespace plait {
 

@@ -1,7 +1,7 @@
 /// The transpose of a convolution: each pixel adds a copy of the filters to the result.
 #include "array/creation.h"
-#include "array/indexing.h"
-#include "array/matmul.h"
+#include "array/functions/matmul.h"
+#include "array/indexing/indexing.h"
 #include "array/nn/arguments.h"
 #include "array/nn/nn.h"
 #include "array/nn/windows.h"

@@ -1,7 +1,7 @@
 #include "array/nn/window_product.h"
 
 #include "array/creation.h"
-#include "array/matmul.h"
+#include "array/functions/matmul.h"
 #include "array/nn/real.h"
 #include "array/primitive.h"
 #include "array/reduction.h"

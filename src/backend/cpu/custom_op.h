@@ -10,8 +10,6 @@ namespace plait::cpu {
 
 /// Graphs refer to one by address, so it lasts as long as the process.
 struct CustomOp : Op {
-  static constexpr int unlisted = -1;
-
   static const CustomOp* of(const Op& op) {
     const bool is_custom = op.family != Family::opaque && op.index == unlisted;
     return is_custom ? static_cast<const CustomOp*>(&op) : nullptr;

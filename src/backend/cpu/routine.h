@@ -36,7 +36,6 @@ class Routine : public Op {
   Errors errors() const { return errors_; }
 
  private:
-  static constexpr int unlisted = -1;
   Errors errors_;
 };
 

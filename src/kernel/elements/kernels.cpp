@@ -2,7 +2,7 @@
 
 #include "array/creation.h"
 #include "array/elementwise.h"
-#include "array/trace.h"
+#include "array/tracing/trace.h"
 #include "array/views.h"
 #include "array/write.h"
 #include "base/error.h"

@@ -7,7 +7,7 @@
 #include <sstream>
 
 #include "array/elementwise.h"
-#include "array/tracing.h"
+#include "array/tracing/tracing.h"
 #include "array/write.h"
 #include "base/error.h"
 

@@ -6,7 +6,7 @@
 
 #include "array/creation.h"
 #include "array/elementwise.h"
-#include "array/fold.h"
+#include "array/evaluation/fold.h"
 #include "array/primitive.h"
 #include "array/views.h"
 #include "base/error.h"

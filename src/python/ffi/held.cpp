@@ -5,8 +5,8 @@
 #include <memory>
 #include <utility>
 
-#include "array/dlpack.h"
-#include "array/registration.h"
+#include "array/abi/dlpack.h"
+#include "array/abi/registration.h"
 #include "array/sharing.h"
 #include "base/host.h"
 #include "base/pooled.h"

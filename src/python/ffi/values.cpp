@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "array/dlpack.h"
-#include "array/registration.h"
+#include "array/abi/dlpack.h"
+#include "array/abi/registration.h"
 #include "python/dlpack.h"
 #include "python/dtypes.h"
 #include "python/ffi/function.h"

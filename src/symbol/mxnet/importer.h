@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "array/registration.h"
+#include "array/abi/registration.h"
 #include "symbol/building.h"
 #include "symbol/mxnet/options.h"
 #include "symbol/mxnet/saved_graph.h"

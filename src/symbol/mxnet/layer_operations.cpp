@@ -2,7 +2,7 @@
 #include <numeric>
 
 #include "array/elementwise.h"
-#include "array/joining.h"
+#include "array/functions/joining.h"
 #include "array/nn/arguments.h"
 #include "array/nn/pooling.h"
 #include "array/nn/registration.h"

@@ -1,5 +1,5 @@
 /// Puts the importer in the registry, for Python and for programs that use the C ABI.
-#include "array/registration.h"
+#include "array/abi/registration.h"
 
 #include <utility>
 

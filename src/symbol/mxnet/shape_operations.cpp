@@ -2,8 +2,8 @@
 /// the input's shape, which a graph doesn't fix, so they are operations of their own.
 #include <algorithm>
 
-#include "array/formulas.h"
-#include "array/indexing.h"
+#include "array/functions/formulas.h"
+#include "array/indexing/indexing.h"
 #include "array/nn/arguments.h"
 #include "array/nn/registration.h"
 #include "array/views.h"
