@@ -10,7 +10,10 @@ LAYERS = (
     *("base", "ffi", "compile", "device", "ops", "graph", "plan", "backend"),
     *("array", "io", "transform", "kernel", "symbol", "run", "python"),
 )
-SHARED_BY_BACK_ENDS = "source"
+# None stands for the files directly in backend/.
+SHARED_BY_BACK_ENDS = (None, "source", "gpu")
+# The one file that names every driver.
+DISCOVERY = PurePath("backend/discovery.cpp")
 INCLUDE = re.compile(r'\s*#\s*include\s*(?:"([^"]+)"|<([^>]+)>)')
 
 
@@ -25,11 +28,8 @@ def fault_of(file: PurePath, header: PurePath) -> str | None:
         return "includes are written from src/"
     if LAYERS.index(other) > LAYERS.index(own):
         return f"{own}/ lies beneath {other}/"
-    if own == "backend" and back_end_of(header) not in (
-        None,
-        SHARED_BY_BACK_ENDS,
-        back_end_of(file),
-    ):
+    allowed = (*SHARED_BY_BACK_ENDS, back_end_of(file))
+    if own == "backend" and file != DISCOVERY and back_end_of(header) not in allowed:
         return "back ends don't include each other"
     return None
 

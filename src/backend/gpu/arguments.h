@@ -13,12 +13,13 @@ class Arguments {
  public:
   struct Item {
     Buffer* buffer;  ///< If null, the argument is `size` bytes from `start` in `bytes()`.
-    size_t start;
+    size_t start;    ///< Otherwise it points this many bytes into the buffer.
     size_t size;
   };
 
-  /// A pointer to the start of a buffer. OpenCL has no others, so offsets travel as numbers.
-  void add_buffer(Buffer& buffer) { items_.push_back({&buffer, 0, 0}); }
+  /// A pointer. `offset` is a multiple of `Traits::pointer_alignment`. That is large in OpenCL, so
+  /// generated kernels take their offsets as numbers.
+  void add_buffer(Buffer& buffer, size_t offset = 0) { items_.push_back({&buffer, offset, 0}); }
 
   /// A number or a structure, by value.
   void add_bytes(std::span<const std::byte> value) {
