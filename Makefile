@@ -3,6 +3,9 @@
 PYTHON ?= python3
 CLANG ?= clang++
 TARGET ?= graph
+MINUTES ?= 20
+COUNT ?= 1000000
+SEED ?= 0
 PEERS ?= jax torch numba mlx[cpu]
 
 BIN := $(CURDIR)/.venv/bin
@@ -19,6 +22,7 @@ CXX_FILES = $(shell find bench examples include src tests -name '*.[ch]' -o -nam
 ALONE := $(if $(shell command -v flock),flock .venv/pyvenv.cfg)
 
 .PHONY: help build demo test test-cpp test-python sanitize sanitize-threads fuzz lint format bench clean
+.PHONY: soak random-programs
 .NOTPARALLEL:
 
 help: ## List these targets
@@ -54,6 +58,12 @@ sanitize-threads: .venv/build.txt ## Run the C++ tests of threads under TSan
 	  -DPLAIT_SANITIZE=thread -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG="-O0 -g1"
 	$(CMAKE) --build build/threads --target plait_thread_tests
 	build/threads/tests/plait_thread_tests --gtest_brief=1
+
+soak: build .venv/test.txt ## Run mixed work for MINUTES from SEED, and fail if anything grows
+	PYTHONPATH=tests "$(BIN)/python" tests/endurance/soak.py --minutes $(MINUTES) --seed $(SEED) $(ARGS)
+
+random-programs: build .venv/test.txt ## Compare COUNT random programs from SEED with NumPy
+	PYTHONPATH=tests "$(BIN)/python" tests/endurance/random_programs.py --count $(COUNT) --seed $(SEED) $(ARGS)
 
 fuzz: .venv/build.txt ## Run libFuzzer on the parser TARGET, with Clang; ARGS go to libFuzzer
 	@$(CMAKE) -S . -B build/fuzz -G Ninja --log-level=WARNING -DPLAIT_TESTS=ON \

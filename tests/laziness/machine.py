@@ -1,6 +1,9 @@
 """Runs a program, which is a list of lines of Python, under NumPy and under plait."""
 
 import ast
+import collections
+import functools
+import re
 import types
 
 import numpy
@@ -18,17 +21,20 @@ xp = plait"""
 
 FAILURES = (Exception, pytest.fail.Exception)
 
+# Brief programs draw their lines from a stock, and compiling one takes longer than running it.
+REMEMBERED_LINES = 2048
+
 
 class Machine:
     """The variables of a running program, and what it has printed."""
 
     def __init__(self):
-        self.printed = []
-        self.variables = {"print": lambda value: self.printed.append(_snapshot(value))}
-        exec(PRELUDE, self.variables)
+        self.printed = printed = []  # A closure over `self` would keep the arrays in a cycle.
+        self.variables = {"print": lambda value: printed.append(_snapshot(value))}
+        exec(_compiled(PRELUDE), self.variables)
 
     def run(self, line):
-        exec(line, self.variables)
+        exec(_compiled(line), self.variables)
 
 
 class Oracle(Machine):
@@ -40,18 +46,30 @@ class Oracle(Machine):
 
     def __init__(self):
         super().__init__()
-        self.operands = []
+        operands = collections.deque(maxlen=32)  # No expression is nested more deeply.
         idle = types.SimpleNamespace(eval=lambda *_: None, explain=lambda *_: None)
-        self.variables.update(xp=numpy, plait=idle, _keep=self._keep)
-
-    def _keep(self, operand):
-        self.operands.append(operand)
-        del self.operands[:-32]  # No expression is nested more deeply.
-        return operand
+        self.variables.update(xp=numpy, plait=idle, _keep=lambda x: operands.append(x) or x)
 
     def run(self, line):
-        tree = ast.fix_missing_locations(_KeepOperands().visit(ast.parse(line)))
-        exec(compile(tree, "<program>", "exec"), self.variables)
+        exec(_compiled_to_keep_operands(line), self.variables)
+
+
+@functools.lru_cache(REMEMBERED_LINES)
+def _compiled(line):
+    return compile(line, "<program>", "exec")
+
+
+@functools.lru_cache(REMEMBERED_LINES)
+def _compiled_to_keep_operands(line):
+    if not re.search(r" [-+*/%&|^@]+ ", line):
+        return _compiled(line)
+    tree = ast.fix_missing_locations(_KeepOperands().visit(ast.parse(line)))
+    return compile(tree, "<program>", "exec")
+
+
+def forget_lines():
+    _compiled.cache_clear()
+    _compiled_to_keep_operands.cache_clear()
 
 
 class _KeepOperands(ast.NodeTransformer):
@@ -86,15 +104,26 @@ def expected_output(lines):
 def first_fault(lines, expected):
     """How plait first departs from the expected output, or None if it never does."""
     machine, expected = Machine(), iter(expected)
-    for line in lines:
-        try:
-            with quietly():
+    with quietly():
+        for line in lines:
+            try:
                 machine.run(line)
-            if machine.printed:
-                assert_same(machine.printed.pop(), next(expected), signed_zero=False)
-        except FAILURES as error:
-            return f"{line}\n  {type(error).__name__}: {error}"
+                if machine.printed:
+                    _compare(machine.printed.pop(), next(expected))
+            except FAILURES as error:
+                return f"{line}\n  {type(error).__name__}: {error}"
     return None
+
+
+def _compare(got, want):
+    """Equal bytes settle it, and take a tenth of the time."""
+    if not isinstance(got, dict) or not isinstance(want, dict) or _bytes(got) != _bytes(want):
+        assert_same(got, want, signed_zero=False)
+
+
+def _bytes(snapshot):
+    values = snapshot["values"]
+    return values.dtype, values.shape, values.strides, snapshot["strides"], values.tobytes("A")
 
 
 def shrink(lines, find_fault=first_fault):
