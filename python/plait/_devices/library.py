@@ -1,6 +1,7 @@
 """Libraries of users' own kernels."""
 
 import ctypes
+import functools
 import os
 import shlex
 from collections.abc import Callable, Iterable
@@ -45,12 +46,19 @@ def _spell(kind: Any) -> str:
 class Kernel:
     """A function of a `Library`."""
 
-    __slots__ = ("_function", "_submit")
-
-    def __init__(self, function: _core.FunctionHandle) -> None:
+    def __init__(
+        self, library: "Library", name: str, parameters: list[str] | None, result: str | None
+    ) -> None:
         from plait._devices.future import submit
 
-        self._function, self._submit = function, submit
+        self._library, self._prototype, self._submit = library, (name, parameters, result), submit
+
+    @functools.cached_property
+    def _function(self) -> _core.FunctionHandle:
+        return self._library._handle.get_function(*self._prototype)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Kernel, (self._library, *self._prototype)
 
     def __repr__(self) -> str:
         return f"<plait kernel {self._function.describe()}>"
@@ -92,7 +100,6 @@ class Library:
         log_stream: _Log | None = None,
     ) -> None:
         self._device = streams.device(device)
-        place = streams.handle_of(device)
         if (code is None) == (path is None):
             raise ValueError("a Library needs either code= or path=, and not both")
         if path is not None:
@@ -100,24 +107,38 @@ class Library:
                 raise ValueError("cflags=, ldflags= and compiler= go with code=, not with path=")
             # The loader looks for a bare name in the system's folders alone.
             found = os.path.abspath(path) if os.path.exists(path) else path
-            self._handle = _core.open_library(place, os.fsencode(found))
+            self._source: tuple[Any, ...] = (os.fsencode(found),)
+            self._handle = self._load()
             return
         if not isinstance(code, str):
             raise TypeError(f"code must be a str, not {type(code).__name__}")
-        options = (
+        self._source = (
+            code,
             str(language).lower(),
             os.fsdecode(compiler or ""),
             words_of(cflags),
             words_of(ldflags),
         )
         try:
-            self._handle = _core.compile_library(place, code, *options)
+            self._handle = self._load()
         except _core.CompileError as error:
             if log_stream is not None:
                 log_stream.write(f"{error}\n")
             raise
         if log_stream is not None:
             log_stream.write(self._handle.log())
+
+    def _load(self) -> _core.LibraryHandle:
+        load: Any = _core.open_library if len(self._source) == 1 else _core.compile_library
+        return load(streams.handle_of(self._device), *self._source)  # type: ignore[no-any-return]
+
+    @functools.cached_property
+    def _handle(self) -> _core.LibraryHandle:
+        """One that was unpickled loads at first use, as a scheduler may only pass it on."""
+        return self._load()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_handle"}
 
     @property
     def device(self) -> streams.Device:
@@ -135,7 +156,9 @@ class Library:
             raise TypeError(f"args_type must be a list of types, not the string {args_type!r}")
         parameters = None if args_type is None else [_spell(kind) for kind in args_type]
         result = None if ret_type is None else _spell(ret_type)
-        return Kernel(self._handle.get_function(name, parameters, result))
+        kernel = Kernel(self, name, parameters, result)
+        kernel._function = self._handle.get_function(name, parameters, result)
+        return kernel
 
     def unload(self) -> None:
         """Waits for its queued calls and frees its code. Its kernels then raise RuntimeError."""
