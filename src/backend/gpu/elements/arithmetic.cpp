@@ -35,7 +35,8 @@ constexpr Definition definitions[] = {
   const R scale = 1 / (larger + smaller * ratio);
   return @pair((wide ? a.x + a.y * ratio : a.x * ratio + a.y) * scale,
                (wide ? a.y - a.x * ratio : a.y * ratio - a.x) * scale);)"},
-    {"reciprocal", signed_integers, "a == 0 && BITS >= 32 ? @least() : a == 1 || a == -1 ? a : 0"},
+    {"reciprocal", signed_integers,
+     "a == 1 || a == -1 ? a : a != 0 ? 0 : BITS < 32 ? 0 : @least()"},
     {"reciprocal", unsigned_integers, "a == 1"},
     {"reciprocal", floats, "1 / a"},
     {"reciprocal", complexes, R"(

@@ -18,23 +18,22 @@ constexpr Definition definitions[] = {
     {"is_nonzero", complexes, "a.x != 0 || a.y != 0", "Truth(T a)"},
 
     // Neither language needs a header or an extension to convert 16 bits to a float and back.
-    {"unpack", halves, R"(
+    {"unpack", halves | in_cuda, R"(
   float value;
   asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
   return value;)",
-     "T(unsigned short bits)", Dialect::cuda},
-    {"pack", halves, R"(
+     "T(unsigned short bits)"},
+    {"pack", halves | in_cuda, R"(
   unsigned short bits;
   asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
   return bits;)",
-     "unsigned short(T value)", Dialect::cuda},
-    {"unpack", halves, "vload_half(0, (const half*)&bits)", "T(unsigned short bits)",
-     Dialect::opencl},
-    {"pack", halves, R"(
+     "unsigned short(T value)"},
+    {"unpack", halves | in_opencl, "vload_half(0, (const half*)&bits)", "T(unsigned short bits)"},
+    {"pack", halves | in_opencl, R"(
   unsigned short bits;
   vstore_half_rte(value, 0, (half*)&bits);
   return bits;)",
-     "unsigned short(T value)", Dialect::opencl},
+     "unsigned short(T value)"},
     {"rounded", halves, "@unpack(@pack(a))", "T(T a)"},
 
     // Rounding to an odd last bit keeps what a second rounding needs to be right.

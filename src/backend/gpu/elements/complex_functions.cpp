@@ -19,7 +19,7 @@ constexpr Definition definitions[] = {
   const T z = @scaled(a, scale * scale);
   const R larger = sqrt((fabs(z.x) + @absolute(z)) / 2) / scale;
   const R smaller = fabs(a.y) / (2 * larger);
-  return a.x >= 0 ? @pair(larger, copysign(smaller, a.y)) : @pair(smaller, copysign(larger, a.y));)"},
+  return @pair(a.x >= 0 ? larger : smaller, copysign(a.x >= 0 ? smaller : larger, a.y));)"},
 
     // Repeated squaring keeps small powers exact. The exponent is not zero.
     {"whole_power", complexes, R"(
@@ -32,12 +32,22 @@ constexpr Definition definitions[] = {
   }
   return exponent < 0 ? @divide(@pair(1, 0), product) : product;)",
      "T(T base, int exponent)"},
+    // In C an infinite factor gives an infinite product, whatever NaN stands beside it.
+    {"heading", complexes, R"(
+  if (@isinf(a)) return @pair(copysign((R)$isinf(a.x), a.x), copysign((R)$isinf(a.y), a.y));
+  return @pair(a.x != a.x ? 0 : a.x, a.y != a.y ? 0 : a.y);)",
+     "T(T a)"},
+    {"c99_multiply", complexes, R"(
+  const T plain = @multiply(a, b);
+  if (plain.x == plain.x || plain.y == plain.y || !(@isinf(a) || @isinf(b))) return plain;
+  return @scaled(@multiply(@heading(a), @heading(b)), INFINITY);)",
+     "T(T a, T b)"},
     // NumPy multiplies for whole exponents below 100.
     {"power", complexes, R"(
   if (!@is_nonzero(b)) return @pair(1, 0);
   if (!@is_nonzero(a)) return b.x > 0 ? @pair(0, 0) : @pair(NAN, NAN);
   if (b.y == 0 && b.x == trunc(b.x) && fabs(b.x) < 100) return @whole_power(a, (int)b.x);
-  return @exp(@multiply(b, @log(a)));)"},
+  return @exp(@c99_multiply(b, @log(a)));)"},
 
     // `z * share * exp(x)`, which may be finite though `exp(x)` is not.
     {"times_huge_exp", complexes, R"(
@@ -81,13 +91,13 @@ constexpr Definition definitions[] = {
     {"sinh", complexes, R"(
   const R odd = $sinh(a.x), even = $cosh(a.x);
   if (a.y == 0) return @pair(odd, a.y);
-  if (!$isfinite(a.y)) return @pair(a.x == 0 || $isinf(a.x) ? a.x : NAN, NAN);
+  if (!$isfinite(a.y)) return @pair(a.x == 0 ? a.x : $isinf(a.x) ? INFINITY : NAN, NAN);
   const T turn = @direction(a.y);
   if (!$isinf(even)) return @pair(odd * turn.x, even * turn.y);
   return @times_huge_exp(@pair($sign(a.x) * turn.x, turn.y), 0.5, fabs(a.x));)"},
     {"cosh", complexes, R"(
   const R odd = $sinh(a.x), even = $cosh(a.x);
-  if (a.y == 0) return @pair(even, copysign(1.0, a.x) * a.y);
+  if (a.y == 0) return @pair(even, a.x == a.x && $signbit(a.x) ? -a.y : a.y);
   if (!$isfinite(a.y)) return @pair($isinf(a.x) ? INFINITY : NAN, a.x == 0 ? 0 : NAN);
   const T turn = @direction(a.y);
   if (!$isinf(even)) return @pair(even * turn.x, odd * turn.y);

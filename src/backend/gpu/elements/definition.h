@@ -14,11 +14,9 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <string_view>
 
-#include "backend/gpu/traits.h"
 #include "base/dtype.h"
 
 namespace plait::gpu::elements {
@@ -45,6 +43,11 @@ inline constexpr DTypes values = reals | complexes;
 /// In none of the sets above: without a definition of its own, float16 rounds float32's result.
 inline constexpr DTypes halves = set_of(DType::float16);
 
+// Added to a set, these confine it to one dialect.
+inline constexpr DTypes in_cuda = DTypes{1} << dtype_count;
+inline constexpr DTypes in_opencl = in_cuda << 1;
+
+/// Of two in one file that fit, the first is used.
 struct Definition {
   std::string_view name;
   DTypes dtypes;
@@ -54,8 +57,6 @@ struct Definition {
 
   /// As "R(T a, int n)". An operation of the table needs none: its operands are `a`, `b` and `c`.
   std::string_view signature = {};
-
-  std::optional<Dialect> only_in = {};
 };
 
 using Definitions = std::span<const Definition>;

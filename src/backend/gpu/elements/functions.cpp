@@ -17,7 +17,7 @@ namespace {
 struct Constant {
   std::string_view word;
   float single;
-  double twice;
+  double wide;
 };
 
 constexpr Constant constant(std::string_view word, double value) {
@@ -29,6 +29,7 @@ using Doubles = std::numeric_limits<double>;
 
 constexpr std::array constants{
     constant("PI", std::numbers::pi),
+    constant("E", std::numbers::e),
     constant("LN2", std::numbers::ln2),
     constant("LOG2E", std::numbers::log2e),
     constant("LOG10E", std::numbers::log10e),
@@ -71,14 +72,13 @@ std::string_view first_token(std::string_view text) {
 }
 
 const Definition* find_definition(std::string_view name, DType dtype, Dialect dialect) {
+  const DTypes other_dialect = dialect == Dialect::cuda ? in_opencl : in_cuda;
   for (const Definitions family :
        {arithmetic_definitions(), cast_definitions(), complex_definitions(), logic_definitions(),
         part_definitions(), real_definitions()}) {
     for (const Definition& definition : family) {
-      if ((definition.dtypes & set_of(dtype)) != 0 && definition.name == name &&
-          definition.only_in.value_or(dialect) == dialect) {
-        return &definition;
-      }
+      const bool fits = (definition.dtypes & (set_of(dtype) | other_dialect)) == set_of(dtype);
+      if (fits && definition.name == name) return &definition;
     }
   }
   return nullptr;
@@ -117,7 +117,7 @@ std::string translate(ElementSource& source, std::string_view token, DType dtype
   if (token == "NAN") return require(source, "nan", real) + "()";
   if (const auto* const found = std::ranges::find(constants, token, &Constant::word);
       found != constants.end()) {
-    return is_single ? digits_of(found->single) + "f" : digits_of(found->twice);
+    return is_single ? digits_of(found->single) + "f" : digits_of(found->wide);
   }
   const bool has_point = is_digit(token[0]) && token.find('.') != std::string_view::npos;
   return concat(token, has_point && is_single ? "f" : "");

@@ -4,7 +4,14 @@
 namespace plait::gpu::elements {
 namespace {
 
+constexpr DTypes doubles = set_of(DType::float64);
+
 constexpr Definition definitions[] = {
+    // PoCL's own give infinity or NaN for the last arguments whose results are finite.
+    {"exp", doubles | in_opencl, "exp(a > 709 ? a - 1 : a) * (a > 709 ? E : 1)"},
+    {"sinh", doubles | in_opencl, "fabs(a) > 709 ? copysign(@cosh(a), a) : sinh(a)"},
+    {"cosh", doubles | in_opencl, "fabs(a) > 709 ? exp(fabs(a) - 2) * (E * E / 2) : cosh(a)"},
+
     {"sqrt", floats, "sqrt(a)"},
     {"cbrt", floats, "cbrt(a)"},
     {"hypot", floats, "hypot(a, b)"},
@@ -45,7 +52,8 @@ constexpr Definition definitions[] = {
     // Both subtractions are exact near one half, where the result is small.
     {"logit", floats, R"(
   const T tail = a > 0.5 ? 1 - a : a;
-  return copysign(tail < EPSILON * EPSILON ? @log(tail) : @log1p((1 - 2 * tail) / tail), a - 0.5);)"},
+  const T size = tail < EPSILON * EPSILON ? @log(tail) : @log1p((1 - 2 * tail) / tail);
+  return copysign(size, a - 0.5);)"},
 };
 
 }  // namespace
