@@ -24,6 +24,8 @@ constexpr std::string_view cuda_names = R"(#define IS_CUDA 1
 #define BLOCKS_Y gridDim.y
 #define BLOCKS_Z gridDim.z
 #define BARRIER() __syncthreads()
+#define HIGH_HALF_32(a, b) __umulhi(a, b)
+#define HIGH_HALF_64(a, b) __umul64hi(a, b)
 #define SHUFFLE_XOR(word, distance) __shfl_xor_sync(0xffffffffu, word, distance)
 )";
 
@@ -53,6 +55,8 @@ constexpr std::string_view opencl_names = R"(#define IS_CUDA 0
 #define BLOCKS_Y ((uint)get_num_groups(1))
 #define BLOCKS_Z ((uint)get_num_groups(2))
 #define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
+#define HIGH_HALF_32(a, b) mul_hi(a, b)
+#define HIGH_HALF_64(a, b) mul_hi(a, b)
 )";
 
 constexpr std::string_view common_names = R"(#define UNROLL _Pragma("unroll")

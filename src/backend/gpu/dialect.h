@@ -14,6 +14,7 @@
 ///   UNROLL, NO_UNROLL                  Before a loop.
 ///   int8_t ... uint64_t                Write 64-bit literals with L or UL.
 ///   Bits8 ... Bits128                  Move that many bits at once, if aligned to as many.
+///   HIGH_HALF_32(a, b)                 Of the product of two uint32_t, and likewise _64.
 ///   IS_CUDA                            1 or 0. Only CUDA has SHUFFLE_XOR(uint32_t, distance),
 ///                                      which all 32 threads of a warp must reach.
 #pragma once
