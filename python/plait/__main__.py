@@ -26,7 +26,9 @@ def _describe_compiler() -> str:
 
 
 def _describe_device(name: str) -> str:
-    return f"{name} ({_describe_bytes(plait.device(name).memory().total)})"
+    memory = _describe_bytes(plait.device(name).memory().total)
+    facts = filter(None, [_core.device_named(name).product_name(), memory])
+    return f"{name} ({', '.join(facts)})"
 
 
 def _cache_facts() -> dict[str, object]:

@@ -7,6 +7,7 @@
 #include <optional>
 #include <utility>
 
+#include "base/function_ref.h"
 #include "compile/cache.h"
 #include "compile/cache_folder.h"
 #include "compile/digest.h"
@@ -40,6 +41,19 @@ void warn_once(const Path& folder, const std::string& reason) {
                "plait: compiled code is not being cached in '%s': %s. Set PLAIT_CACHE_DIR to a "
                "private folder.\n",
                folder.c_str(), reason.c_str());
+}
+
+/// Gives `work` the cache's folder. If that won't do, or `work` fails on a file, it warns.
+void use_cache(const Environment& environment, FunctionRef<void(const Path&)> work) {
+  const Path folder = cache_folder(environment);
+  try {
+    make_private_folders(folder);
+    const std::string objection = objection_to(folder);
+    if (objection.empty()) return work(folder);
+    warn_once(folder, objection);
+  } catch (const filesystem_error& error) {
+    warn_once(folder, error.code().message());
+  }
 }
 
 /// Trims at a process's first addition to a folder, and again whenever it has used up the headroom.
@@ -124,16 +138,32 @@ Build build_uncached(const Compiler& compiler, const Recipe& recipe, Priority pr
 Build build_library(const Recipe& recipe, Priority priority) {
   const Guarded guarded;
   const Compiler compiler = find_compiler(recipe.language, recipe.compiler, recipe.environment);
-  const Path folder = cache_folder(recipe.environment);
-  try {
-    make_private_folders(folder);
-    const std::string objection = objection_to(folder);
-    if (objection.empty()) return build_in_cache(folder, compiler, recipe, priority);
-    warn_once(folder, objection);
-  } catch (const filesystem_error& error) {
-    warn_once(folder, error.code().message());
-  }
-  return build_uncached(compiler, recipe, priority);
+  std::optional<Build> build;
+  use_cache(recipe.environment, [&](const Path& folder) {
+    build = build_in_cache(folder, compiler, recipe, priority);
+  });
+  return build ? *std::move(build) : build_uncached(compiler, recipe, priority);
+}
+
+std::optional<std::string> find_binary(const std::string& key, const Environment& environment) {
+  const Guarded guarded;
+  std::optional<std::string> binary;
+  use_cache(environment, [&](const Path& folder) {
+    if (const auto path = Cache(folder).find(key)) binary = read_file(*path);
+  });
+  return binary;
+}
+
+void store_binary(const std::string& key, const std::string& binary,
+                  const Environment& environment) {
+  const Guarded guarded;
+  use_cache(environment, [&](const Path& folder) {
+    const int64_t limit = cache_limit(environment);
+    const Workspace workspace(folder);
+    const Path draft = workspace.path() / "binary";
+    write_file(draft, binary);
+    keep_within(limit, folder, Cache(folder).store(key, draft, {}));
+  });
 }
 
 SharedLibrary load_library(const std::string& path) {

@@ -7,6 +7,7 @@ namespace plait {
 
 void Event::synchronize() const {
   if (!is_over()) wait_interruptibly([this](Timeout timeout) { return is_over_within(timeout); });
+  raise_fault();
 }
 
 bool Stream::wait_for_room() {

@@ -19,7 +19,7 @@ class Event {
   enum class Status : uint8_t {
     waiting,
     reached,
-    lost,  ///< It will never be reached: the process was forked, and the work stayed behind.
+    lost,  ///< It will never be reached: the work stayed behind in a fork, or its device failed.
   };
 
   Event() = default;
@@ -29,6 +29,9 @@ class Event {
 
   virtual Status status() const = 0;
   virtual bool is_over_within(Timeout timeout) const = 0;
+
+  /// Raises RuntimeError if work on its device has failed, as `synchronize` then does.
+  virtual void raise_fault() const {}
 
   bool is_over() const { return status() != Status::waiting; }
   void synchronize() const;

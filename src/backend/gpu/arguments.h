@@ -15,6 +15,7 @@ class Arguments {
     Buffer* buffer;  ///< If null, the argument is `size` bytes from `start` in `bytes()`.
     size_t start;    ///< Otherwise it points this many bytes into the buffer.
     size_t size;
+    bool is_shared = false;  ///< It is instead a pointer to `size` bytes for each block.
   };
 
   /// A pointer. `offset` is a multiple of `Traits::pointer_alignment`. That is large in OpenCL, so
@@ -26,6 +27,9 @@ class Arguments {
     items_.push_back({nullptr, bytes_.size(), value.size()});
     bytes_.insert(bytes_.end(), value.begin(), value.end());
   }
+
+  /// For a `__local` pointer, which only OpenCL has.
+  void add_shared(size_t bytes) { items_.push_back({nullptr, 0, bytes, true}); }
 
   template <class T>
   void add(const T& value) {

@@ -13,10 +13,13 @@ class GpuStream;
 
 /// The last work that was queued on some memory: the `number`th piece on `stream`, if any.
 struct LastUse {
-  std::shared_ptr<GpuStream> stream;
+  std::weak_ptr<GpuStream> stream;  ///< Its device keeps it until its work is done.
   int64_t number = 0;
 
   bool is_over() const;
+
+  /// As `is_over`, but it doesn't ask the driver, and so may lag.
+  bool is_known_to_be_over() const;
 
   /// Releases the engine lock, and can be interrupted. This object may change or die meanwhile.
   void synchronize() const;

@@ -6,12 +6,14 @@
 /// other failure raises RuntimeError.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "backend/gpu/arguments.h"
 #include "backend/gpu/traits.h"
@@ -32,13 +34,27 @@ class Resource {
 };
 
 /// A compiled entry point.
-class Kernel : public Resource {};
+class Kernel : public Resource {
+ public:
+  /// The most that it can be launched with.
+  struct Limits {
+    std::array<int64_t, 3> blocks;
+    std::array<int64_t, 3> threads;
+    int64_t block_threads;
+    int64_t shared_bytes;  ///< Besides what it declares.
+  };
+
+  virtual Limits limits() const = 0;
+};
 
 /// A compiled source.
 class Module : public Resource {
  public:
   /// Null if there is no such entry point. The module must outlive it.
   virtual std::unique_ptr<Kernel> kernel(const std::string& name) const = 0;
+
+  /// The symbols of its entry points, which CUDA may have mangled.
+  virtual std::vector<std::string> kernel_names() const = 0;
 };
 
 struct Compiled {
@@ -90,6 +106,7 @@ class Driver : public Resource {
   /// Such as "NVIDIA H100 PCIe".
   virtual std::string product_name() const = 0;
   virtual int64_t total_memory() const = 0;
+  virtual int64_t largest_allocation() const { return total_memory(); }
 
   /// Memory that is really there, aligned to 128 bytes at least. `bytes` is not zero.
   virtual Handle allocate(int64_t bytes) = 0;
@@ -117,6 +134,11 @@ class Driver : public Resource {
 
   /// Raises RuntimeError if the driver won't take the binary.
   virtual std::unique_ptr<Module> load(const std::string& binary) = 0;
+
+  /// Whether something slow, such as loading BLAS or compiling its kernels, must come before
+  /// `Queue::multiply`. If so `prepare` is called, without the engine lock.
+  virtual bool needs_preparing(const Product& /*product*/) const { return false; }
+  virtual void prepare(const Product& /*product*/) {}
 };
 
 }  // namespace plait::gpu

@@ -21,6 +21,8 @@
 namespace plait::gpu {
 
 class GpuStream;
+class Health;
+class Leftovers;
 class MemoryPool;
 
 class Gpu final : public Accelerator {
@@ -38,6 +40,9 @@ class Gpu final : public Accelerator {
 
   /// A user's source, with any number of entry points. Raises CompileError, with the log.
   std::shared_ptr<Program> compile(const std::string& source, std::span<const std::string> options);
+
+  /// A user's binary, or PTX.
+  std::shared_ptr<Program> load(const std::string& binary);
 
   /// An empty grid queues nothing. Unlike `run`, it doesn't first wait for room in the stream.
   void launch(const Kernel& kernel, const Grid& grid, const Arguments& arguments);
@@ -80,17 +85,20 @@ class Gpu final : public Accelerator {
  private:
   std::shared_ptr<Stream> make_stream() override;
 
-  /// Raises RuntimeError in a forked child.
+  /// Raises RuntimeError in a forked child, or after a fault.
   Driver& driver() const;
   std::shared_ptr<GpuStream> stream();
   void submit(std::span<Buffer* const> buffers, FunctionRef<void(Queue&)> work);
+  void upload_staged(Address to, const std::byte* from, int64_t bytes);
+  Owned<Queue> borrow_queue(Handle foreign_stream);
   void transfer_now(Buffer& buffer, FunctionRef<void(Queue&)> transfer);
 
-  Origin origin_;
+  std::shared_ptr<Health> health_;
   Owned<Driver> driver_;
   Traits traits_;
   std::string product_name_;
   std::unique_ptr<MemoryPool> pool_;
+  std::unique_ptr<Leftovers> leftovers_;
   Owned<Queue> transfers_;  ///< Holds only what its caller waits for, so it is never held back.
 
   struct Generated {

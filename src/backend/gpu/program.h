@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "backend/gpu/driver.h"
 #include "backend/gpu/origin.h"
@@ -17,6 +18,11 @@ class Program {
   /// Releases the lock while it works. Raises CompileError.
   Program(Driver& driver, const std::string& source, std::span<const std::string> options);
 
+  /// From what some compiler has made. Raises RuntimeError if the driver won't take it.
+  Program(Driver& driver, const std::string& binary);
+
+  std::vector<std::string> kernel_names() const { return module().kernel_names(); }
+
   /// Null if there is no such entry point. The kernel lasts as long as the program.
   const Kernel* kernel(const std::string& name);
 
@@ -26,6 +32,9 @@ class Program {
   bool came_from_cache() const { return came_from_cache_; }
 
  private:
+  /// Raises RuntimeError in a forked child.
+  const Module& module() const;
+
   Owned<Module> module_;
   std::map<std::string, Owned<Kernel>> kernels_;
   std::string log_;

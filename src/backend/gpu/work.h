@@ -12,6 +12,7 @@ namespace plait::gpu {
 struct Grid {
   std::array<int64_t, 3> blocks = {1, 1, 1};
   std::array<int, 3> threads = {1, 1, 1};  ///< In each block.
+  int64_t shared_bytes = 0;                ///< For CUDA's `extern __shared__`.
 };
 
 /// `c = a @ b` for `count` sets of matrices, in the form that BLAS takes: each has rows of adjacent
