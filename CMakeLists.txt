@@ -38,6 +38,7 @@ if(PLAIT_SANITIZE)
   target_link_options(plait_options INTERFACE -fsanitize=${PLAIT_SANITIZE})
 endif()
 
+include(cmake/Precompiled.cmake)
 include(cmake/Json.cmake)
 include(cmake/Kernels.cmake)
 
@@ -46,6 +47,7 @@ list(FILTER core_sources EXCLUDE REGEX "/src/(python|python/ffi|run|backend/cpu/
 find_package(Threads REQUIRED)
 add_library(plait_core OBJECT ${core_sources})
 target_link_libraries(plait_core PUBLIC plait_options Threads::Threads ${CMAKE_DL_LIBS})
+plait_precompile(plait_core)
 
 # At -O2, GCC makes vector code only of loops whose length it knows.
 set_source_files_properties(

@@ -22,7 +22,8 @@ CXX_FILES = $(shell find bench examples include src tests -name '*.[ch]' -o -nam
 ALONE := $(if $(shell command -v flock),flock .venv/pyvenv.cfg)
 
 .PHONY: help build demo test test-cpp test-python sanitize sanitize-threads fuzz lint format bench clean
-.PHONY: soak random-programs
+.PHONY: soak random-programs sanitizer-builds address-build thread-build requirements
+.PHONY: test-gpu bench-gpu build-offline wheels
 .NOTPARALLEL:
 
 help: ## List these targets
@@ -46,18 +47,25 @@ test-cpp: build ## Run the C++ tests
 test-python: build .venv/test.txt ## Run the Python tests; ARGS go to pytest
 	"$(BIN)/python" -m pytest $(ARGS)
 
-# Optimising instrumented code takes far longer than the tests save by it.
-sanitize: .venv/build.txt ## Run the C++ tests under ASan and UBSan
-	@$(CMAKE) -S . -B build/sanitize -G Ninja --log-level=WARNING -DPLAIT_TESTS=ON \
-	  -DPLAIT_SANITIZE=address,undefined -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG="-O0 -g1"
-	$(CMAKE) --build build/sanitize --target plait_tests
+sanitize: address-build ## Run the C++ tests under ASan and UBSan
 	UBSAN_OPTIONS=print_stacktrace=1 build/sanitize/tests/plait_tests --gtest_brief=1
 
-sanitize-threads: .venv/build.txt ## Run the C++ tests of threads under TSan
-	@$(CMAKE) -S . -B build/threads -G Ninja --log-level=WARNING -DPLAIT_TESTS=ON \
-	  -DPLAIT_SANITIZE=thread -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG="-O0 -g1"
-	$(CMAKE) --build build/threads --target plait_thread_tests
+sanitize-threads: thread-build ## Run the C++ tests of threads under TSan
 	build/threads/tests/plait_thread_tests --gtest_brief=1
+
+sanitizer-builds: address-build thread-build
+
+# Optimising instrumented code takes far longer than the tests save by it.
+INSTRUMENTED := -G Ninja --log-level=WARNING -DPLAIT_TESTS=ON -DCMAKE_BUILD_TYPE=Debug \
+  -DCMAKE_CXX_FLAGS_DEBUG="-O0 -g1"
+
+address-build: .venv/build.txt
+	@$(CMAKE) -S . -B build/sanitize $(INSTRUMENTED) -DPLAIT_SANITIZE=address,undefined
+	$(CMAKE) --build build/sanitize --target plait_tests
+
+thread-build: .venv/build.txt
+	@$(CMAKE) -S . -B build/threads $(INSTRUMENTED) -DPLAIT_SANITIZE=thread
+	$(CMAKE) --build build/threads --target plait_thread_tests
 
 soak: build .venv/test.txt ## Run mixed work for MINUTES from SEED, and fail if anything grows
 	PYTHONPATH=tests "$(BIN)/python" tests/endurance/soak.py --minutes $(MINUTES) --seed $(SEED) $(ARGS)
@@ -103,8 +111,40 @@ else
 endif
 	"$(BIN)/python" bench/overhead.py
 
+test-gpu: build-offline ## Run the tests of devices on each GPU, with no network; ARGS go to pytest
+	$(OFFLINE_PYTHON) tools/test_gpu.py $(ARGS)
+
+bench-gpu: build-offline ## Race plait on a GPU against the peers that PYTHON has, with no network
+	$(OFFLINE_PYTHON) bench/gpu.py $(ARGS)
+
+# With no .venv, these two build in build/offline, from the packages that PYTHON has and any that
+# are in build/wheels. CMake and Ninja are then the system's.
+ifneq ($(wildcard build/dev/installed),)
+build-offline: export PIP_NO_INDEX := 1
+build-offline: build
+OFFLINE_PYTHON = "$(BIN)/python"
+bench-gpu: OFFLINE_PYTHON = "$(firstword $(wildcard .venv-bench/bin/python) $(BIN)/python)"
+else
+OFFLINE := $(CURDIR)/build/offline
+OFFLINE_PYTHON = PYTHONPATH="$(OFFLINE)/packages$${PYTHONPATH:+:$$PYTHONPATH}" $(PYTHON)
+OFFLINE_PIP = $(OFFLINE_PYTHON) -m pip install --quiet --no-index --no-deps --upgrade \
+  --target "$(OFFLINE)/packages"
+build-offline:
+	$(if $(wildcard build/wheels/*.whl),$(OFFLINE_PIP) build/wheels/*.whl)
+	$(OFFLINE_PIP) --no-build-isolation . --config-settings build-dir="$(OFFLINE)/cmake"
+	@# plait looks for pip's CUDA libraries beside itself.
+	@ln -sfn "$$($(PYTHON) $(SITE_PACKAGES))/nvidia" "$(OFFLINE)/packages/nvidia"
+endif
+
+wheels: ## Save in build/wheels the packages that test-gpu needs, for a machine with no network
+	rm -rf build/wheels
+	$(PYTHON) tools/requirements.py build | grep -v '^cmake\|^ninja' | \
+	  $(PYTHON) -m pip download --quiet --dest build/wheels --requirement /dev/stdin pytest
+
 clean: ## Remove the builds and environments
 	rm -rf build dist .venv .venv-bench .mypy_cache .pytest_cache .ruff_cache
+
+requirements: .venv/build.txt .venv/test.txt .venv/lint.txt
 
 .venv/pyvenv.cfg:
 	$(PYTHON) -m venv .venv

@@ -22,6 +22,7 @@ foreach(isa IN LISTS PLAIT_INSTRUCTION_SETS)
   target_link_libraries(${target} PRIVATE plait_options)
   target_compile_definitions(${target} PRIVATE PLAIT_ISA=${isa})
   target_compile_options(${target} PRIVATE ${PLAIT_FLAGS_${isa}})
+  plait_precompile(${target})
   set_target_properties(${target} PROPERTIES
     POSITION_INDEPENDENT_CODE ON
     CXX_VISIBILITY_PRESET hidden

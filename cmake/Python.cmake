@@ -10,6 +10,7 @@ find_package(nanobind CONFIG REQUIRED)
 file(GLOB_RECURSE python_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/python/*.cpp")
 nanobind_add_module(_core NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS ${python_sources})
 target_link_libraries(_core PRIVATE plait Python::NumPy)
+plait_precompile(_core <nanobind/nanobind.h>)
 
 # Objects are made in the library and freed here, and the other way round, so both must resolve the
 # free lists in base/pooled.h to one copy. GCC then objects to fields of nanobind's hidden types.

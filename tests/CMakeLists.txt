@@ -18,6 +18,7 @@ set_source_files_properties(fuzz/fuzz_test.cpp PROPERTIES
   COMPILE_DEFINITIONS PLAIT_CORPUS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/corpus")
 target_include_directories(plait_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(plait_tests PRIVATE plait GTest::gtest_main Threads::Threads)
+plait_precompile(plait_tests <gtest/gtest.h>)
 add_test(NAME plait_tests COMMAND plait_tests)
 
 # The tests of threads, with only the sources that they need, so that TSan's build is quick.
@@ -29,6 +30,7 @@ if(PLAIT_SANITIZE STREQUAL "thread")
   target_include_directories(plait_thread_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(plait_thread_tests PRIVATE
     plait_options GTest::gtest_main Threads::Threads ${CMAKE_DL_LIBS})
+  plait_precompile(plait_thread_tests <gtest/gtest.h>)
 endif()
 
 # The targets of fuzz/targets.h under libFuzzer, which only Clang has.
