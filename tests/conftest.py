@@ -26,3 +26,15 @@ def instruction_set(request):
     plait._core.use_instruction_set(request.param)
     yield
     plait._core.use_instruction_set(before)
+
+
+def _real_accelerators():
+    missing = pytest.mark.skip(reason="no OpenCL or CUDA driver with a device is installed")
+    found = [str(name) for name in plait.devices() if name.startswith(("cuda:", "opencl:"))]
+    return found or [pytest.param("none", marks=missing)]
+
+
+def pytest_generate_tests(metafunc):
+    """A test with the parameter `accelerator` runs with the name of each GPU."""
+    if "accelerator" in metafunc.fixturenames:
+        metafunc.parametrize("accelerator", _real_accelerators(), scope="session")

@@ -12,6 +12,7 @@ import numpy
 
 import plait
 from plait import _core, _fallback, tree
+from plait._devices.streams import handle_of
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 
@@ -53,6 +54,12 @@ def _has_rules_of_its_own(kind: Any) -> bool:
     return kind.__array_function__ not in (array_function, numpy.ndarray.__array_function__)
 
 
+def _refuse_records(func: Callable[..., Any], kwargs: Mapping[str, Any]) -> None:
+    """Dask asks so whether chunks can hold records. If not, `argmax` and `unique` do without."""
+    if func is numpy.empty_like and numpy.dtype(kwargs.get("dtype")).names:
+        raise TypeError(f"plait has no structured dtypes, such as {kwargs['dtype']}")
+
+
 def array_function(
     self: _core.ndarray,
     func: Callable[..., Any],
@@ -67,6 +74,8 @@ def array_function(
         return getattr(func, "_implementation", func)(*args, **kwargs)
     caller = sys._getframe().f_back
     package = caller.f_globals.get("__name__", "").partition(".")[0] if caller else ""
+    if package == "dask":
+        _refuse_records(func, kwargs)
     _in_progress.add(key)
     try:
         if package in _BUILT_ON_NUMPY and not _core.is_transforming():
@@ -100,8 +109,8 @@ def array_namespace(self: _core.ndarray, /, *, api_version: str | None = None) -
     return plait
 
 
-def _check_device(device: object) -> None:
-    _core.empty(0, device=device)  # type: ignore[arg-type]
+def _fitted(dtype: str, narrower: str, device: str | None) -> numpy.dtype[Any]:
+    return numpy.dtype(dtype if handle_of(device).has(dtype) else narrower)
 
 
 class NamespaceInfo:
@@ -111,21 +120,19 @@ class NamespaceInfo:
         return {"boolean indexing": True, "data-dependent shapes": True, "max dimensions": 64}
 
     def default_device(self) -> str:
-        return plait.devices()[0]
+        return plait.device()
 
     def devices(self) -> tuple[str, ...]:
         return tuple(plait.devices())
 
-    def default_dtypes(self, *, device: object = None) -> dict[str, numpy.dtype[Any]]:
-        _check_device(device)
+    def default_dtypes(self, *, device: str | None = None) -> dict[str, numpy.dtype[Any]]:
         return {
-            "real floating": numpy.dtype("float64"),
-            "complex floating": numpy.dtype("complex128"),
+            "real floating": _fitted("float64", "float32", device),
+            "complex floating": _fitted("complex128", "complex64", device),
             "integral": numpy.dtype("int64"),
             "indexing": numpy.dtype("int64"),
         }
 
-    def dtypes(self, *, device: object = None, kind: Any = None) -> dict[str, numpy.dtype[Any]]:
-        _check_device(device)
-        every = map(numpy.dtype, _STANDARD_DTYPES)
+    def dtypes(self, *, device: str | None = None, kind: Any = None) -> dict[str, numpy.dtype[Any]]:
+        every = filter(handle_of(device).has, map(numpy.dtype, _STANDARD_DTYPES))
         return {each.name: each for each in every if kind is None or numpy.isdtype(each, kind)}

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy
 
-from plait import _core, _mapped, _profile, tree
+from plait import _core, _mapped, _placing, _profile, tree
 
 _POLICIES = ("allow", "warn", "error")
 TYPE_CODES = "?bBhHiIlLqQefdFD"
@@ -60,7 +60,10 @@ def offer(name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
 
 
 def to_numpy(value: Any, call: str = "numpy.asarray()", is_decision: bool = False) -> Any:
-    """Under a transform, `call` is refused values that it could bring back into the computation."""
+    """Under a transform, `call` is refused values that it could bring back into the computation.
+
+    An accelerator's array gives a read-only copy.
+    """
     if isinstance(value, _core.ndarray):
         shared = numpy.asarray(_core.concrete(value, call, is_decision))
         return shared[()] if _core.is_scalar(value) else shared
@@ -117,17 +120,41 @@ def _warn(message: str) -> None:
     warnings.warn(message, RuntimeWarning, stacklevel=level)
 
 
-def _check_policy(name: str) -> None:
+def _check_policy(name: str, runner: str = "NumPy") -> None:
     policy = os.environ.get("PLAIT_FALLBACK") or "allow"
     if policy not in _POLICIES:
         raise ValueError(f"PLAIT_FALLBACK must be one of {', '.join(_POLICIES)}; found {policy!r}")
     if policy == "error":
         raise NotImplementedError(f"plait has no native {name}, and PLAIT_FALLBACK is 'error'")
     if policy == "warn":
-        _warn(f"plait has no native {name}, so NumPy runs it")
+        _warn(f"plait has no native {name}, so {runner} runs it")
+
+
+def _record(name: str, start: float) -> None:
+    if _profile.is_active():
+        seconds, thread = time.monotonic() - start, get_ident()
+        _profile.record(_profile.Fallback(name, _core.source_line(), start, seconds, thread))
+
+
+def note_round_trip(operation: str, device: str) -> None:
+    """The engine is about to run an operation on the CPU, for a device that can't."""
+    name = f"{operation} on {device}"
+    _check_policy(name, "the CPU")
+    _record(name, time.monotonic())
 
 
 def _run(
+    name: str, function: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any]
+) -> Any:
+    if not _core.accelerators_in_use():
+        return _run_on_host(name, function, args, kwargs)
+    with _placing.device_of_call(name, args, kwargs):
+        copies = _placing.HostCopies(f"numpy.{name}()", is_decision=name in _TEXT_NAMES)
+        args, kwargs = tree.map(copies.lend, (tuple(args), dict(kwargs)))
+        return copies.settle(_run_on_host(name, function, args, kwargs))
+
+
+def _run_on_host(
     name: str, function: Callable[..., Any], args: Sequence[Any], kwargs: Mapping[str, Any]
 ) -> Any:
     originals: dict[int, Any] = {}
@@ -156,6 +183,12 @@ def is_by_design(name: str) -> bool:
     return name in _EXEMPT_NAMES or name.startswith(_EXEMPT_PREFIXES)
 
 
+def _is_for_dask(args: Sequence[Any]) -> bool:
+    """Whether NumPy will only pass the call on, to a collection that adds it to its graph."""
+    kinds = map(type, tree.leaves(tuple(args))) if "dask" in sys.modules else ()
+    return any(hasattr(kind, "__dask_graph__") for kind in kinds)
+
+
 def call(
     name: str,
     function: Callable[..., Any],
@@ -173,12 +206,13 @@ def call(
     if (traced := offer(name, args, kwargs or {})) is not NotImplemented:
         return traced
 
+    if _is_for_dask(args):
+        return _run(name, function, args, kwargs or {})
+
     _check_policy(name)
     start = time.monotonic()
     result = _run(name, function, args, kwargs or {})
-    if _profile.is_active():
-        seconds, thread = time.monotonic() - start, get_ident()
-        _profile.record(_profile.Fallback(name, _core.source_line(), start, seconds, thread))
+    _record(name, start)
     return result
 
 

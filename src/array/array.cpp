@@ -1,12 +1,18 @@
 #include "array/array.h"
 
 #include "array/evaluation/evaluate.h"
+#include "array/placement.h"
 #include "array/tracing/tracing.h"
+#include "base/error.h"
 
 namespace plait {
 
 void Array::compute() const {
   refuse_if_traced(*this, "this operation");
+  if (device() != nullptr) {
+    throw TypeError("this operation needs an array in main memory, but it is on ",
+                    name_of(device()), ". Use to_device('cpu') first.");
+  }
   // Another thread may give the storage a new pending value meanwhile.
   while (!is_computed()) evaluate(Ref(storage_->node()));
 }

@@ -6,6 +6,7 @@
 
 #include "array/elementwise.h"
 #include "array/evaluation/deferral.h"
+#include "array/placement.h"
 #include "array/tracing/dry_run.h"
 #include "array/views.h"
 #include "array/write.h"
@@ -49,7 +50,12 @@ Layout new_layout(const Array& like, DType dtype, const LikeOptions& options) {
 }
 
 /// A copy of `source`, broadcast and cast, in a packed `layout`.
-Array spread(const Array& source, Layout layout, DType dtype) {
+Array spread(Array source, Layout layout, DType dtype) {
+  Device* const device = default_device();
+  if (source.device() != device) {
+    source = astype(source, dtype);
+    if (source.size() > 1) source = to_device(source, device);
+  }
   Layout from = source.layout();
   while (from.ndim() > layout.ndim() && from.shape[0] == 1) {
     from.shape.erase(0);
@@ -60,6 +66,7 @@ Array spread(const Array& source, Layout layout, DType dtype) {
                      layout.shape);
   }
   const Array broadcast = source.view(broadcast_layout(from, layout.shape));
+  if (source.device() != device) return copy_to(device, broadcast, std::move(layout));
   const Array packed = astype(transpose(broadcast, stride_order(layout)), dtype, Order::c);
   return packed.view(std::move(layout));
 }
@@ -76,13 +83,13 @@ void repeat(const std::byte* element, int64_t width, std::byte* target, int64_t 
 Array filled(Layout layout, DType dtype, Operand fill) {
   if (fill.is_array()) return spread(fill.array(), std::move(layout), dtype);
 
-  if (is_spared(layout, dtype)) return allocated_unless_spared(std::move(layout), dtype);
+  if (is_spared(layout, dtype)) return uninitialized(std::move(layout), dtype);
 
   // An int must fit, but a float or a complex number is cast as an array of them would be.
   const Number& number = fill.number();
   const bool narrows = is_inexact(number.kind()) && kind_of(dtype) < kind_of(number.kind());
   const int64_t count = layout.size();
-  if (narrows || count > small_size) {
+  if (narrows || count > small_size || default_device() != nullptr) {
     return spread(number.to_array(narrows ? number.kind() : dtype), std::move(layout), dtype);
   }
 
@@ -94,7 +101,8 @@ Array filled(Layout layout, DType dtype, Operand fill) {
 }
 
 Array zeroed(Layout&& layout, DType dtype) {
-  if (is_spared(layout, dtype)) return allocated_unless_spared(std::move(layout), dtype);
+  if (is_spared(layout, dtype)) return uninitialized(std::move(layout), dtype);
+  if (default_device() != nullptr) return filled(std::move(layout), dtype, Number(0));
   const int64_t count = layout.size();
   const int64_t bytes = count * itemsize(dtype);
   if (bytes >= fresh_pages_bytes) {
@@ -117,8 +125,19 @@ void check_allocation(const Dims& shape, DType dtype) {
   }
 }
 
+Array uninitialized(Layout layout, DType dtype) {
+  if (is_spared(layout, dtype)) {
+    return BoundedDryRun::current()->hollow({layout.size()}, dtype).view(std::move(layout));
+  }
+  Device* const device = default_device();
+  if (device == nullptr) return Array::allocated(std::move(layout), dtype);
+  check_dtype(*device, dtype);
+  return Array(
+      Value{allocate_node(layout.size() * itemsize(dtype), device), std::move(layout), dtype});
+}
+
 Array empty(const Dims& shape, DType dtype, Order order) {
-  return allocated_unless_spared(new_layout(shape, dtype, order), dtype);
+  return uninitialized(new_layout(shape, dtype, order), dtype);
 }
 
 Array zeros(const Dims& shape, DType dtype, Order order) {
@@ -132,7 +151,7 @@ Array full(const Dims& shape, Operand fill, std::optional<DType> dtype, Order or
 
 Array empty_like(const Array& like, const LikeOptions& options) {
   const DType dtype = options.dtype.value_or(like.dtype());
-  return allocated_unless_spared(new_layout(like, dtype, options), dtype);
+  return uninitialized(new_layout(like, dtype, options), dtype);
 }
 
 Array zeros_like(const Array& like, const LikeOptions& options) {

@@ -1,5 +1,5 @@
-/// Functions that make new arrays. Their values are NumPy's, bit for bit. Large ones stay pending,
-/// so that they fuse with what reads them.
+/// Functions that make new arrays, on the default device. Their values are NumPy's, bit for bit.
+/// Large ones stay pending, so that they fuse with what reads them.
 #pragma once
 
 #include <optional>
@@ -12,6 +12,9 @@ namespace plait {
 /// Raises ValueError for a bad shape, and MemoryError for one that no machine could hold, which a
 /// pending array would not find out until it was computed.
 void check_allocation(const Dims& shape, DType dtype);
+
+/// As `empty`, for any packed layout whose size has been checked.
+Array uninitialized(Layout layout, DType dtype);
 
 // `order` must be `Order::c` or `Order::fortran`.
 Array empty(const Dims& shape, DType dtype, Order order = Order::c);

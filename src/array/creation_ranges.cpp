@@ -10,6 +10,7 @@
 #include "array/creation.h"
 #include "array/elementwise.h"
 #include "array/evaluation/deferral.h"
+#include "array/placement.h"
 #include "array/reduction.h"
 #include "array/tracing/tracing.h"
 #include "array/views.h"
@@ -159,23 +160,26 @@ Array terms_of(const Progression& range) {
   if (range.count > 0) range.first.store(reinterpret_cast<std::byte*>(&head[0]), dtype);
   if (range.count > 1) range.second.store(reinterpret_cast<std::byte*>(&head[1]), dtype);
   if constexpr (std::is_arithmetic_v<T>) {
-    if (range.count > small_size && follows_formula(head)) return pending_terms(range, dtype);
+    const bool can_wait = range.count > (default_device() == nullptr ? small_size : 2);
+    if (can_wait && follows_formula(head)) return pending_terms(range, dtype);
   }
 
-  Array result = empty({range.count}, dtype);
+  Array result = Array::allocated(c_layout({range.count}, sizeof(T)), dtype);
   T* const elements = reinterpret_cast<T*>(result.data());
   std::copy_n(head.begin(), std::min<int64_t>(range.count, 2), elements);
   for (int64_t i = 2; i < range.count; ++i) elements[i] = term(head[0], head[1], i);
-  return result;
+  return to_default_device(std::move(result));
 }
 
 Array bound_as(Operand bound, DType dtype) {
   return bound.is_array() ? cast(bound.array(), dtype) : bound.number().to_array(dtype);
 }
 
-/// For 0-d arrays of one type. The bits of traced ones are not known.
+/// For 0-d arrays of one type. The bits of traced ones are not known, nor worth fetching from a
+/// device.
 bool same_bits(const Array& a, const Array& b) {
-  if (a.is_traced() || b.is_traced()) return false;
+  if (a.is_traced() || b.is_traced() || a.device() != nullptr || b.device() != nullptr)
+    return false;
   const Array snapshot = Array::scalar(a.data(), a.dtype());
   return std::memcmp(snapshot.data(), b.data(), itemsize(a.dtype())) == 0;
 }

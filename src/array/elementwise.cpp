@@ -9,6 +9,7 @@
 #include "array/evaluation/contiguous.h"
 #include "array/evaluation/deferral.h"
 #include "array/evaluation/profile.h"
+#include "array/placement.h"
 #include "array/primitive.h"
 #include "array/special_cases.h"
 #include "array/write.h"
@@ -88,7 +89,8 @@ Layout result_layout(const Dims& shape, DType dtype, Operands operands,
 bool is_worth_a_snapshot(const Value& input, std::span<const Value> inputs) {
   const int64_t size = input.layout.size();
   if (size > small_size) return distinct_size(input.layout) <= size / 2;
-  return std::ranges::any_of(inputs, [](const Value& other) { return other.node->is_pending(); });
+  return std::ranges::any_of(inputs,
+                             [](const Value& other) { return !other.node->is_in_main_memory(); });
 }
 
 /// `apply_broadcast` in steps that a transform can record.
@@ -202,13 +204,15 @@ Array astype(const Array& array, DType dtype, Order order, Casting casting) {
 Array positions(int64_t count) {
   check_shape({count}, sizeof(int64_t));
   Layout layout = c_layout({count}, sizeof(int64_t));
-  if (count > small_size) {
-    return finish_statement(defer(op<"position">(), DType::int64, std::move(layout), {}), false);
+  Device* const device = default_device();
+  if (count > small_size || (device != nullptr && count > 0)) {
+    return finish_statement(defer_on(device, op<"position">(), DType::int64, std::move(layout), {}),
+                            false);
   }
   Array result = Array::allocated(std::move(layout), DType::int64);
   auto* const first = reinterpret_cast<int64_t*>(result.data());
   std::iota(first, first + count, 0);
-  return result;
+  return to_default_device(std::move(result));
 }
 
 }  // namespace plait

@@ -9,9 +9,13 @@
 #include "array/evaluation/evaluate.h"
 #include "array/evaluation/fold.h"
 #include "array/evaluation/launch.h"
+#include "array/evaluation/transfer.h"
+#include "array/placement.h"
 #include "array/tracing/dry_run.h"
 #include "array/tracing/record.h"
+#include "backend/accelerator.h"
 #include "backend/cpu/routine.h"
+#include "base/host.h"
 
 namespace plait {
 namespace {
@@ -21,7 +25,8 @@ constexpr double small_microseconds = 4;
 
 Value compute_opaque(const Op& op, DType dtype, Layout layout, std::span<Value> inputs,
                      AxisMask axes) {
-  if (layout.size() == 0) return {Node::allocated(0), std::move(layout), dtype};
+  check_shape(layout.shape, itemsize(dtype));
+  if (layout.size() == 0) return {allocate_node(0, device_among(inputs)), std::move(layout), dtype};
   Value result = defer(op, dtype, std::move(layout), inputs, axes);
   Node& node = *result.node;
   const bool is_ready =
@@ -32,6 +37,14 @@ Value compute_opaque(const Op& op, DType dtype, Layout layout, std::span<Value> 
     launch_opaque(node, {});
   // An error must come from its own statement, whether or not the result is read.
   if (cpu::may_fail(op)) evaluate(result.node);
+  return result;
+}
+
+/// A copy is made at once, as a user who moves an array expects. A constant can wait, and fuse.
+Value compute_transfer(Value source, Layout layout) {
+  Value result = transfer(std::move(source), default_device(), std::move(layout));
+  if (result.node->is_pending() && result.node->op().family == Family::opaque)
+    evaluate(result.node);
   return result;
 }
 
@@ -47,7 +60,9 @@ Array run(const Op& op, std::span<const Array> inputs, DType dtype, Layout layou
         result = compute_fold(op, dtype, std::move(layout), std::move(values[0]), axes);
         break;
       case Family::opaque:
-        result = compute_opaque(op, dtype, std::move(layout), values, axes);
+        result = &op == &plait::op<"transfer">()
+                     ? compute_transfer(std::move(values[0]), std::move(layout))
+                     : compute_opaque(op, dtype, std::move(layout), values, axes);
         break;
       default: result = compute(op, dtype, std::move(layout), values);
     }
@@ -55,10 +70,23 @@ Array run(const Op& op, std::span<const Array> inputs, DType dtype, Layout layou
   return finish_statement(std::move(result), std::ranges::any_of(inputs, &Array::is_shared));
 }
 
-}  // namespace
+/// The accelerator that the inputs are on, if it has no code for the operation.
+Device* unable_device(const Op& operation, std::span<const Array> inputs) {
+  if (&operation == &op<"transfer">()) return nullptr;
+  const auto away = std::ranges::find_if(inputs, &Array::device);
+  const bool is_unable =
+      away != inputs.end() && !accelerator(*away->device()).can_run(operation, inputs[0].dtype());
+  return is_unable ? away->device() : nullptr;
+}
 
-Array primitive(const Op& op, std::span<const Array> inputs, DType dtype, Layout layout,
-                AxisMask axes) {
+/// Each repeated element travels once.
+Array to_host(const Array& array) {
+  const Array copy = to_device(array.view(without_repeats(array.layout())), nullptr);
+  return copy.view(broadcast_layout(copy.layout(), array.shape()));
+}
+
+Array run_recorded(const Op& op, std::span<const Array> inputs, DType dtype, Layout&& layout,
+                   AxisMask axes) {
   const auto run_on = [&](std::span<const Array> operands) {
     return run(op, operands, dtype, std::move(layout), axes);
   };
@@ -67,6 +95,19 @@ Array primitive(const Op& op, std::span<const Array> inputs, DType dtype, Layout
   return record_primitive(op, inputs, axes, [&](std::span<const Array> /*operands*/) {
     return without_memory(std::move(layout), dtype);
   });
+}
+
+}  // namespace
+
+Array primitive(const Op& op, std::span<const Array> inputs, DType dtype, Layout layout,
+                AxisMask axes) {
+  Device* const device = accelerators_in_use ? unable_device(op, inputs) : nullptr;
+  if (device == nullptr) return run_recorded(op, inputs, dtype, std::move(layout), axes);
+
+  host().note_round_trip(op.name, device->name());
+  std::vector<Array> on_host;
+  for (const Array& input : inputs) on_host.push_back(to_host(input));
+  return copy_to(device, run_recorded(op, on_host, dtype, Layout(layout), axes), layout);
 }
 
 Array arrange(const Array& array, DType dtype, Layout layout) {

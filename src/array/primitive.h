@@ -10,7 +10,9 @@
 namespace plait {
 
 /// A new array laid out as `layout`, which is packed. The inputs have the types and shapes that
-/// `op` reads, and `axes` are those that it works along.
+/// `op` reads, and `axes` are those that it works along. It is on the inputs' device, except that
+/// "transfer" copies to the default one. What an accelerator can't run makes a round trip to the
+/// host.
 Array primitive(const Op& op, std::span<const Array> inputs, DType dtype, Layout layout,
                 AxisMask axes = 0);
 

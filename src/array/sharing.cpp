@@ -3,6 +3,7 @@
 #include "array/evaluation/booking.h"
 #include "array/evaluation/evaluate.h"
 #include "array/evaluation/readers.h"
+#include "array/placement.h"
 #include "array/tracing/tracing.h"
 #include "base/host.h"
 
@@ -51,10 +52,12 @@ void Export::make_permanent() const {
 }
 
 Array wrap_foreign(Ref<Buffer> buffer, Layout layout, DType dtype, bool writable) {
+  accelerators_in_use |= buffer->device() != nullptr;
   return {make_ref<Storage>(Node::computed(std::move(buffer))), std::move(layout), dtype, writable};
 }
 
 bool may_share_memory(const Array& a, const Array& b) {
+  if (a.device() != b.device()) return false;
   // Two private storages may hold one node, but only until either is written.
   const bool same_storage = &a.storage() == &b.storage();
   if (!same_storage && !(a.storage().is_shared() && b.storage().is_shared())) return false;

@@ -3,6 +3,7 @@
 #include <array>
 #include <limits>
 
+#include "array/placement.h"
 #include "array/primitive.h"
 #include "array/reduction.h"
 #include "array/routine.h"
@@ -13,7 +14,9 @@
 namespace plait {
 namespace {
 
-Number read_scalar(const Array& array) { return Number::load(array.data(), array.dtype()); }
+Number read_scalar(const Array& array) {
+  return Number::load(to_device(array, nullptr).data(), array.dtype());
+}
 
 bool is_traced(Operand operand) { return operand.is_array() && operand.array().is_traced(); }
 
@@ -110,8 +113,8 @@ std::optional<Array> guarded_exponent(const Signature& signature,
     return std::nullopt;
   }
   static const ExponentCheck check;
-  const Array zero =
-      primitive(check, {reshape(min(exponent.array()), {1})}, DType::boolean, c_layout({1}, 1));
+  const Array zero = primitive(check, {to_device(reshape(min(exponent.array()), {1}), nullptr)},
+                               DType::boolean, c_layout({1}, 1));
   return apply<"add">({exponent, reshape(zero, {})});
 }
 

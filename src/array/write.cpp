@@ -10,6 +10,8 @@
 #include "array/evaluation/launch.h"
 #include "array/evaluation/readers.h"
 #include "array/evaluation/schedule.h"
+#include "array/evaluation/transfer.h"
+#include "array/placement.h"
 #include "array/tracing/record.h"
 #include "backend/cpu/direct.h"
 #include "backend/cpu/executor.h"
@@ -71,17 +73,17 @@ class Write {
     constexpr double microseconds_per_byte = 0.005;  // About twenty times what a copy takes.
     const auto bytes = static_cast<double>(target_.size() * itemsize(target_.dtype()));
     const double limit = std::max(longest_microseconds, bytes * microseconds_per_byte);
-    return source_.node->is_pending() && cpu::estimate_microseconds(loop) > limit;
+    return source_.node->is_pending() && target_.device() == nullptr &&
+           cpu::estimate_microseconds(loop) > limit;
   }
 
   bool is_small_copy() const { return is_readable(source_) && target_.size() <= small_size; }
 
   /// Overwriting all of a private storage just gives it another value, which can stay pending.
   bool should_swap() const {
-    const int64_t size = itemsize(target_.dtype());
-    if (storage_.is_shared() || target_.size() * size != storage_.node()->bytes()) return false;
+    if (storage_.is_shared() || !covers_storage(target_)) return false;
     const bool can_wait = !reads_shared_ && !is_eager() && !is_small_copy();
-    return (can_wait || !target_.is_computed()) && is_packed(target_.layout(), size);
+    return can_wait || !target_.is_computed();
   }
 
   bool swap() {
@@ -172,7 +174,7 @@ class Write {
 
   void write_elsewhere(plan::Plan* plan, const Surroundings& around) {
     const WriteInFlight in_flight(storage_);
-    Ref<Node> fresh = Node::computed(allocate_result(storage_.node()->bytes()));
+    Ref<Node> fresh = Node::computed(allocate_result(*storage_.node()));
     fill(*fresh, plan);
     around.copy(*storage_.node(), *fresh);
     storage_.replace(std::move(fresh));
@@ -203,12 +205,14 @@ Layout spread_over(Layout source, const Dims& shape) {
   return broadcast_layout(source, shape);
 }
 
-/// The source as an array of the target's shape and type.
+/// The source as an array of the target's shape and type, on its device.
 Array conform(Operand source, const Array& target) {
   Array values = source.is_array() ? source.array() : source.number().to_array(target.dtype());
   values = values.view(spread_over(values.layout(), target.shape()));
-  if (values.dtype() == target.dtype()) return values;
-  values = astype(values.view(without_repeats(values.layout())), target.dtype());
+  if (values.dtype() == target.dtype() && values.device() == target.device()) return values;
+  values = values.view(without_repeats(values.layout()));
+  if (values.dtype() != target.dtype()) values = astype(values, target.dtype());
+  values = to_device(values, target.device());
   return values.view(broadcast_layout(values.layout(), target.shape()));
 }
 
@@ -221,6 +225,11 @@ void assign_traced(const Array& target, const Array& source) {
 
 }  // namespace
 
+bool covers_storage(const Array& array) {
+  const int64_t size = itemsize(array.dtype());
+  return array.size() * size == array.storage().node()->bytes() && is_packed(array.layout(), size);
+}
+
 void check_writable(const Array& target) {
   if (target.is_writable()) return;
   throw ValueError("assignment destination is read-only: a ", target.dtype(), " array of shape ",
@@ -228,7 +237,11 @@ void check_writable(const Array& target) {
 }
 
 void write(const Array& target, Value source, bool reads_shared) {
-  if (target.size() > 0) Write(target, std::move(source), reads_shared).run();
+  if (target.size() == 0) return;
+  if (source.node->device() != target.device()) [[unlikely]] {
+    source = transfer(std::move(source), target.device());
+  }
+  Write(target, std::move(source), reads_shared).run();
 }
 
 void assign(const Array& target, Operand source) {
@@ -250,7 +263,7 @@ void assign_where(const Array& target, const Array& mask, Operand source) {
 
 void assign_element(const Array& target, int64_t offset, const std::byte* bytes) {
   check_writable(target);
-  if (target.storage().is_ready_to_write() && !target.is_traced()) {
+  if (target.storage().is_ready_to_write() && target.is_at_hand()) {
     return copy_element(target.storage().node()->data() + offset, bytes, target.dtype());
   }
   assign(target.view({{}, {}, offset}), Array::scalar(bytes, target.dtype()));

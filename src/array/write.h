@@ -7,6 +7,9 @@
 
 namespace plait {
 
+/// Whether an array has every byte of its storage, each once.
+bool covers_storage(const Array& array);
+
 /// `target[...] = source`, which broadcasts and casts unsafely.
 void assign(const Array& target, Operand source);
 

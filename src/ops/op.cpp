@@ -76,7 +76,7 @@ class OpTable {
     for (const std::string_view name : {"scatter", "scatter_add"}) {
       add_for_all_types({.name = name, .updates_first_input = true}, Family::opaque, 3);
     }
-    for (const std::string_view name : {"cumsum", "cumprod"}) {
+    for (const std::string_view name : {"cumsum", "cumprod", "transfer"}) {
       add_for_all_types({.name = name}, Family::opaque, 1);
     }
     Results positions;

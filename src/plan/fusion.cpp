@@ -169,8 +169,8 @@ class Fuser {
     };
     const bool fuses =
         node.op().family != Family::opaque || (is_gather(node) && !runs_against_grain(node));
-    return fuses && sites_.size() <= max_instances_per_node &&
-           std::ranges::all_of(group_, reads_elements);
+    return fuses && node.device() == outputs_[0].node->device() &&
+           sites_.size() <= max_instances_per_node && std::ranges::all_of(group_, reads_elements);
   }
 
   bool should_inline(const Node& node, bool needed_later) {

@@ -26,6 +26,7 @@ bool stands_alone(Node& reduction) {
 
 NodeList find_siblings(const Fusion& fusion, std::span<Node* const> wanted) {
   const Domain& domain = fusion.domain;
+  const Device* const device = fusion.instances[fusion.outputs[0]].node->device();
   const Visit seen;
   for (const Instance& instance : fusion.instances) seen.insert(*instance.node);
 
@@ -38,7 +39,7 @@ NodeList find_siblings(const Fusion& fusion, std::span<Node* const> wanted) {
     const bool shares_temporary = shared.is_pending() && !shared.is_held();
     const auto consider = [&](Node& node) {
       if (--budget < 0 || siblings.size() + 1 == max_outputs) return Next::stop;
-      if (node.op().family == Family::opaque) return Next::skip;
+      if (node.op().family == Family::opaque || node.device() != device) return Next::skip;
       if (node.op().family == Family::reduction) {
         if (Domain::of(node).shape != domain.shape) return Next::skip;
         siblings.push_back(&node);

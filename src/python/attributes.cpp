@@ -10,6 +10,7 @@
 #include "python/flat.h"
 #include "python/foreign.h"
 #include "python/parameters.h"
+#include "python/placing.h"
 #include "python/remaking.h"
 
 namespace plait::python {
@@ -18,6 +19,7 @@ namespace {
 template <auto get>
 PyObject* get_property(PyObject* self, void* /*closure*/) {
   return guarded([self]() -> nb::object {
+    const CallDevice there("attribute", {self});
     using Result = decltype(get(array_of(self)));
     if constexpr (std::is_same_v<Result, Array>) {
       return derived_from(self, new_array([self] { return get(array_of(self)); }));
@@ -32,8 +34,9 @@ PyObject* get_property(PyObject* self, void* /*closure*/) {
 nb::object shape_of(const Array& array) { return to_tuple(array.shape()); }
 nb::object strides_of(const Array& array) { return to_tuple(array.strides()); }
 nb::object dtype_object_of(const Array& array) { return nb::borrow(numpy_dtype(array.dtype())); }
-nb::object device_of(const Array& /*array*/) {
-  return import_from("plait._devices.streams", "CPU");
+nb::object device_of(const Array& array) {
+  const std::string_view name = name_of(array.device());
+  return import_from("plait._devices.streams", "device")(nb::str(name.data(), name.size()));
 }
 int64_t ndim_of(const Array& array) { return array.ndim(); }
 int64_t size_of(const Array& array) { return array.size(); }
@@ -82,6 +85,7 @@ int set_part(PyObject* self, PyObject* value, void* /*closure*/) {
     if (part == imaginary_part && !is_complex(array.dtype())) {
       throw TypeError("an array of ", array.dtype(), " has no imaginary part to set");
     }
+    const CallDevice there("assignment", {self, value});
     const Array target = part(array);
     assign(target, OperandArgument(value, target.dtype()));
     return 0;

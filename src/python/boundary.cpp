@@ -71,6 +71,10 @@ void install_host() {
   make_gil_the_engine_lock();
   host().check_interrupt = [] { checked(PyErr_CheckSignals()); };
   host().source_line = source_line;
+  host().note_round_trip = [](std::string_view operation, std::string_view device) {
+    call_python(import_from("plait._fallback", "note_round_trip"),
+                nb::str(operation.data(), operation.size()), nb::str(device.data(), device.size()));
+  };
 }
 
 void DeferredReference::drop_all() {

@@ -1,10 +1,12 @@
 /// Functions that make an array of existing data: `array`, `asarray`, `astype` and their kin.
 #include "array/elementwise.h"
+#include "array/placement.h"
 #include "array/views.h"
 #include "python/bindings.h"
 #include "python/definitions.h"
 #include "python/error_state.h"
 #include "python/foreign.h"
+#include "python/shutdown.h"
 
 namespace plait::python {
 namespace {
@@ -15,6 +17,9 @@ struct Requirements {
   Order order = Order::keep;
   CopyMode copy = CopyMode::if_needed;
   int ndim = 0;  ///< At least.
+
+  /// Other data goes to the default device, but one of plait's arrays moves only if it is told to.
+  DeviceArgument device = {};
 };
 
 bool has_form(const Array& array, std::optional<DType> dtype, Order order) {
@@ -37,22 +42,27 @@ Array with_leading_axes(const Array& array, int ndim) {
 }
 
 nb::object require(nb::handle object, const Requirements& wanted) {
+  const bool stays = is_array(object) && !wanted.device.is_given;
+  Device* const device = stays ? array_of(object).device() : default_device();
   if (is_exact_array(object) && wanted.copy != CopyMode::always) {
     const Array& array = array_of(object);
-    if (!array.is_scalar() && array.ndim() >= wanted.ndim &&
+    if (!array.is_scalar() && array.ndim() >= wanted.ndim && array.device() == device &&
         has_form(array, wanted.dtype, wanted.order)) {
       return nb::borrow(object);
     }
   }
 
   Array array = to_array(object, wanted.dtype);
-  const bool is_copy = !is_array(object) && !array.storage().is_shared() && array.is_writable();
+  const bool moves = array.device() != device;
+  const bool is_copy =
+      moves || (!is_array(object) && !array.storage().is_shared() && array.is_writable());
   const bool must_copy = !has_form(array, wanted.dtype, wanted.order) ||
                          (!is_copy && (wanted.copy == CopyMode::always || array.is_scalar()));
   if (wanted.copy == CopyMode::never && (is_copy || must_copy)) {
     throw ValueError("unable to avoid a copy while making an array of ", repr_of(object.type()));
   }
   if (must_copy) array = convert(array, wanted.dtype.value_or(array.dtype()), wanted.order);
+  if (moves) array = to_device(array, device);
   array.set_scalar(false);
   if (array.ndim() < wanted.ndim) array = with_leading_axes(array, wanted.ndim);
   return derived_from(object, wrap(std::move(array)));
@@ -74,12 +84,14 @@ void define_constructors(nb::module_& module) {
                   "device=None, like=None)",
                   "An array with a copy of the data in an array, a buffer or nested sequences.",
                   [](nb::handle object, Type dtype, CopyMode copy, Order order, bool /*subok*/,
-                     int ndim, DeviceArgument,
-                     nb::handle /*like*/) { return require(object, {dtype, order, copy, ndim}); });
-  define_function(module, "asarray(a, dtype=None, order='K', *, device=None, copy=None, like=None)",
-                  "The argument as an array, which shares its memory if it can.",
-                  [](nb::handle object, Type dtype, Order order, DeviceArgument, CopyMode copy,
-                     nb::handle /*like*/) { return require(object, {dtype, order, copy}); });
+                     int ndim, DeviceArgument device, nb::handle /*like*/) {
+                    return require(object, {dtype, order, copy, ndim, device});
+                  });
+  define_function(
+      module, "asarray(a, dtype=None, order='K', *, device=None, copy=None, like=None)",
+      "The argument as an array, which shares its memory if it can.",
+      [](nb::handle object, Type dtype, Order order, DeviceArgument device, CopyMode copy,
+         nb::handle /*like*/) { return require(object, {dtype, order, copy, 0, device}); });
   define_function(module, "ascontiguousarray(a, dtype=None, *, like=None)",
                   "As `asarray`, in C order and with at least one axis.",
                   [](nb::handle object, Type dtype, nb::handle /*like*/) {
@@ -108,7 +120,11 @@ void define_copies(nb::module_& module) {
                 [](const Array& array, Order order) { return copy(array, order); });
   define_function(module, "astype(x, dtype, /, *, copy=True, device=None)",
                   "The elements, cast to another type.",
-                  [](nb::handle object, DType dtype, bool copy, DeviceArgument) {
+                  [](nb::handle object, DType dtype, bool copy, DeviceArgument device) {
+                    if (device.is_given)
+                      return require(object,
+                                     {dtype, Order::keep,
+                                      copy ? CopyMode::always : CopyMode::if_needed, 0, device});
                     return cast(object, dtype, Order::keep, Casting::unsafe, copy);
                   });
   define_method(array_type,
@@ -117,11 +133,14 @@ void define_copies(nb::module_& module) {
                 [](nb::handle self, DType dtype, Order order, Casting casting, bool /*subok*/,
                    bool copy) { return cast(self, dtype, order, casting, copy); });
   define_method(array_type, "to_device(self, device, /, *, stream=None)",
-                "The array on a device, which must be the CPU.",
+                "The array itself if it is on that device, and otherwise a copy there.",
                 [](nb::handle self, DeviceArgument, nb::handle stream) {
-                  if (!stream.is_none() && !nb::isinstance(stream, import_from("plait", "Stream")))
-                    throw ValueError("the CPU has no stream ", repr_of(stream));
-                  return nb::borrow(self);
+                  if (!stream.is_none())
+                    return call_python(import_from("plait._devices.streams", "move_on"), stream,
+                                       self,
+                                       nb::str(std::string(name_of(default_device())).c_str()));
+                  if (array_of(self).device() == default_device()) return nb::borrow(self);
+                  return wrap_as(Py_TYPE(self.ptr()), to_device(array_of(self), default_device()));
                 });
 }
 

@@ -1,5 +1,7 @@
 #include "python/definitions.h"
 
+#include "python/placing.h"
+
 namespace plait::python {
 namespace {
 
@@ -25,6 +27,7 @@ nb::object Definition::create(std::string_view signature, std::string_view doc, 
   PLAIT_INVARIANT(signature_.parameter_count() == parameter_count);
   doc_ = concat(text, "\n--\n\n", doc);
   owner_ = owner;
+  device_parameter_ = signature_.index_of("device");
   method_ = fast_method(name().c_str(), entry, doc_.c_str());
   if (owner != nullptr) return checked(PyDescr_NewMethod(owner, &method_));
   return checked(PyCFunction_NewEx(&method_, nullptr, nb::str("plait").ptr()));
@@ -34,6 +37,10 @@ PyObject* Definition::call(Body body, PyObject* self, const Call& call) const {
   const auto bind_and_run = [&] {
     Arguments arguments;
     signature_.bind(self, call, arguments);
+    const nb::handle device = device_parameter_ < 0 ? Py_None : arguments[device_parameter_];
+    if (!accelerators_in_use && device.is_none()) return body(arguments);
+    const CallDevice there(name(), std::span(arguments.values).first(signature_.parameter_count()),
+                           device);
     return body(arguments);
   };
   return natively_or(bind_and_run, [&] { return call_in_numpy(self, call); });

@@ -35,6 +35,7 @@ class Definition {
   std::string doc_;
   PyMethodDef method_{};
   PyTypeObject* owner_ = nullptr;
+  int device_parameter_ = -1;
 };
 
 template <class Lambda, bool is_method, class Call = decltype(&Lambda::operator())>

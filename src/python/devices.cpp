@@ -2,12 +2,16 @@
 #include "device/devices.h"
 
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
 #include "array/evaluation/booking.h"
 #include "backend/discovery.h"
+#include "backend/gpu/gpu.h"
 #include "python/bindings.h"
+#include "python/parameters.h"
+#include "python/placing.h"
 
 namespace plait::python {
 namespace {
@@ -34,10 +38,24 @@ void synchronize(Awaited& awaited) {
 void define_devices(nb::module_& module) {
   nb::class_<Device>(module, "DeviceHandle")
       .def("name", &Device::name)
+      .def("product_name",
+           [](const Device& device) {
+             const auto* const card = dynamic_cast<const gpu::Gpu*>(&device);
+             return card != nullptr ? card->product_name() : "";
+           })
+      .def("is_cpu",
+           [](const Device& device) {
+             const auto* const card = dynamic_cast<const gpu::Gpu*>(&device);
+             return card == nullptr || card->traits().is_cpu;
+           })
       .def("memory",
            [](const Device& device) {
              const Device::Memory memory = device.memory();
              return std::tuple(memory.total, memory.used, memory.cached);
+           })
+      .def("has",
+           [](Device& device, nb::handle dtype) {
+             return &device == &cpu_device() || accelerator(device).has(to_dtype(dtype));
            })
       .def("queued", &Device::queued)
       .def("synchronize", synchronize<Device>)
@@ -59,10 +77,14 @@ void define_devices(nb::module_& module) {
       .def("synchronize", [](const EventHandle& self) { synchronize(*self.event); });
 
   module.def("all_devices", all_devices, nb::rv_policy::reference);
+  module.def("device_named", device_named, nb::rv_policy::reference);
   module.def("current_device", [] { return current_device().name(); });
-  module.def(
-      "select_device", [](Device* device) { thread_selection().device = device; },
-      nb::arg("device").none());
+  module.def("select_device", [](nb::handle name) { set_default_device(to_accelerator(name)); });
+  module.def("accelerators_in_use", [] { return accelerators_in_use; });
+  module.def("device_of_call", [](std::string_view call, nb::handle arguments) {
+    const CallDevice there(call, {arguments.ptr()});
+    return name_of(default_device());
+  });
   module.def(
       "select_stream",
       [](const StreamHandle* handle) {

@@ -6,6 +6,7 @@
 #include <deque>
 #include <string>
 
+#include "array/placement.h"
 #include "array/tracing/tracing.h"
 #include "base/small_vector.h"
 #include "python/bindings.h"
@@ -25,7 +26,7 @@ nb::object draw_directly(nb::handle function, const Call& call, std::span<PyObje
   const bool is_new_array = PyArray_CheckExact(result.ptr()) &&
                             matching_dtype(PyArray_DESCR(as_numpy(result.ptr()))) &&
                             std::ranges::find(given, result.ptr()) == given.end();
-  return is_new_array ? wrap(from_numpy(result)) : result;
+  return is_new_array ? wrap(to_default_device(from_numpy(result))) : result;
 }
 
 /// `functions` holds NumPy's method, and then plait's for the general case.

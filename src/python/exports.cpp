@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "array/elementwise.h"
+#include "array/placement.h"
 #include "array/sharing.h"
 #include "array/tracing/tracing.h"
 #include "python/bindings.h"
@@ -49,6 +50,23 @@ class SwallowedError {
   static inline PyThreadState* thread_ = nullptr;
 };
 
+void refuse_unless_on_host(const Array& array, PyObject* error) {
+  if (array.device() == nullptr) return;
+  throw_python_error(
+      error, concat("an array on ", name_of(array.device()),
+                    " has no memory to share with the CPU. Use to_device('cpu') for a copy."));
+}
+
+/// NumPy's copy of an accelerator's array. If the caller may have counted on sharing memory, it is
+/// read-only, so that no write is lost.
+nb::object download(const Array& array, nb::handle dtype, CopyMode mode) {
+  if (mode == CopyMode::never) refuse_unless_on_host(array, PyExc_ValueError);
+  Array copy = concrete(array, "numpy.asarray()", Reading::number);
+  copy.set_scalar(false);
+  copy.set_writable(mode == CopyMode::always);
+  return import_from("numpy", "asarray")(wrap(std::move(copy)), dtype);
+}
+
 bool asks_for(int flags, int request) { return (flags & request) == request; }
 
 /// The exceptions are ValueErrors, as NumPy's are.
@@ -84,6 +102,7 @@ Py_ssize_t* lend(const Dims& dims) {
 int get_buffer(PyObject* self, Py_buffer* view, int flags) {
   view->obj = nullptr;
   return guarded([&] {
+    refuse_unless_on_host(array_of(self), PyExc_BufferError);
     const Array lent = exportable(array_of(self), "memoryview()");
     check_request(lent, flags);
     std::unique_ptr<Export> exported = export_array(lent);
@@ -111,6 +130,7 @@ void release_buffer(PyObject* /*self*/, Py_buffer* view) {
 
 /// A NumPy array over memory that will stay where it is.
 nb::object lend_for_good(const Array& array, std::string_view call) {
+  refuse_unless_on_host(array, PyExc_AttributeError);
   Array lent = exportable(array, call);
   if (lent.is_scalar()) lent = copy(lent);
   lent.set_scalar(false);
@@ -121,7 +141,7 @@ nb::object lend_for_good(const Array& array, std::string_view call) {
 }  // namespace
 
 Array exportable(const Array& array, std::string_view call) {
-  Array result = concrete(array, call, Reading::number);
+  Array result = untraced(array, call, Reading::number);
   if (array.is_traced()) result.set_writable(false);
   return result;
 }
@@ -149,6 +169,8 @@ void define_exports() {
       array_type, "__array__(self, dtype=None, *, copy=None)",
       "A NumPy array that shares this one's memory, unless a copy is needed or asked for.",
       [](nb::handle self, nb::handle dtype, nb::handle copy) {
+        if (array_of(self).device() != nullptr)
+          return download(array_of(self), dtype, to_copy_mode(copy));
         concrete(array_of(self), "numpy.asarray()", Reading::number);
         const nb::object view = checked(PyMemoryView_FromObject(self.ptr()));
         return import_from("numpy", "asarray")(view, dtype, nb::arg("copy") = copy);

@@ -5,6 +5,7 @@
 #include "array/indexing/flat.h"
 #include "python/bindings.h"
 #include "python/definitions.h"
+#include "python/placing.h"
 #include "python/selectors.h"
 
 namespace plait::python {
@@ -44,11 +45,16 @@ void store(const Array& array, const Selector& key, PyObject* value) {
 }
 
 PyObject* get_subscript(PyObject* self, PyObject* key) {
-  return guarded([&] { return wrap(index_flat(elements_of(self), to_key(key))); });
+  return guarded([&] {
+    const CallDevice there("indexing", {flat_of(self).base, key});
+    return wrap(index_flat(elements_of(self), to_key(key)));
+  });
 }
 
 int set_subscript(PyObject* self, PyObject* key, PyObject* value) {
   return guarded([&] {
+    const CallDevice there("assignment",
+                           {flat_of(self).base, key, value != nullptr ? value : Py_None});
     store(elements_of(self), to_key(key), value);
     return 0;
   });

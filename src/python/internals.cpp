@@ -85,8 +85,8 @@ void define_evaluation(nb::module_& module) {
         const bool is_lone = trees.size() == 1 && is_array(trees[0]);
         Objects leaves;
         if (!is_lone) Structure().add(trees, leaves);
-        evaluate(arrays_among(is_lone ? nb::borrow<nb::iterable>(trees)
-                                      : nb::borrow<nb::iterable>(to_list(leaves))));
+        finish(arrays_among(is_lone ? nb::borrow<nb::iterable>(trees)
+                                    : nb::borrow<nb::iterable>(to_list(leaves))));
         DeferredReference::drop_released();
       },
       nb::arg("trees"));

@@ -7,6 +7,7 @@
 #include "array/creation.h"
 #include "array/elementwise.h"
 #include "array/tracing/tracing.h"
+#include "device/device.h"
 #include "python/bindings.h"
 #include "python/definitions.h"
 #include "python/shutdown.h"
@@ -56,6 +57,13 @@ nb::object copy_object(nb::handle self) {
 
 /// NumPy pickles the data, so that it can go out of band.
 nb::object reduce_for_pickle(nb::handle self) {
+  if (array_of(self).device() != nullptr) {
+    const Array on_host = concrete(array_of(self), "pickle", Reading::number);
+    return nb::make_tuple(import_from("plait._pickling", "move"),
+                          nb::make_tuple(wrap_as(Py_TYPE(self.ptr()), on_host),
+                                         nb::str(array_of(self).device()->name().c_str())),
+                          nb::getattr(self, "__dict__", nb::none()));
+  }
   const nb::object data =
       wrap(concrete(array_of(self), "pickle", Reading::number)).attr("__array__")();
   const nb::object rebuild = import_from("plait._pickling", "rebuild");

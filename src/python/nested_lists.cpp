@@ -4,6 +4,7 @@
 
 #include "array/elementwise.h"
 #include "array/indexing/indexing.h"
+#include "array/placement.h"
 #include "array/tracing/tracing.h"
 #include "python/dtypes.h"
 #include "python/foreign.h"
@@ -43,7 +44,8 @@ class Substitution {
   /// Puts the arrays for which zeros stood into what NumPy made.
   Array complete(Array parsed) const {
     if (parts_.empty()) return parsed;
-    Array whole = copy(parsed);
+    Array whole =
+        copy_to(default_device(), parsed, layout_like(parsed, parsed.dtype(), Order::keep));
     for (const Part& part : parts_) assign_index(whole, part.place, part.array);
     return whole;
   }
@@ -56,7 +58,7 @@ class Substitution {
 
   nb::object substitute(nb::object object) {
     const Array& array = array_of(object);
-    if (array.is_traced() || is_transforming()) {
+    if (array.is_traced() || is_transforming() || array.device() != nullptr) {
       parts_.push_back({path_, array});
       return checked(PyArray_Zeros(array.ndim(), array.shape().data(),
                                    new_descriptor(array.dtype()), /*is_f_order=*/0));

@@ -12,6 +12,7 @@
 #include "python/fallback.h"
 #include "python/numpy_api.h"
 #include "python/operands.h"
+#include "python/placing.h"
 #include "python/scalar_shortcuts.h"
 #include "python/shutdown.h"
 
@@ -40,7 +41,11 @@ bool is_operand(PyObject* object) {
 template <class Body>
 PyObject* run_operator(std::string_view name, std::initializer_list<PyObject*> operands,
                        Body body) {
-  return natively_or(body,
+  const auto placed = [&] {
+    const CallDevice there(name, operands);
+    return body();
+  };
+  return natively_or(placed,
                      [&] { return call_numpy("numpy", std::string(name).c_str(), operands); });
 }
 
@@ -195,6 +200,7 @@ template <OpName name, class OnScalars>
 PyObject* equality(PyObject* self, PyObject* other) {
   if (other != Py_None && !is_text(other)) return binary<name, OnScalars>(self, other);
   return guarded([self] {
+    const OnDevice there(array_of(self).device());
     Array result = full_like(array_of(self), Number(OnScalars()(0, 1)), {.dtype = DType::boolean});
     result.set_scalar(result.ndim() == 0);
     return wrap(std::move(result));
@@ -214,6 +220,7 @@ PyObject* compare(PyObject* self, PyObject* other, int relation) {
 
 int contains(PyObject* self, PyObject* value) {
   return guarded([&] {
+    const OnDevice there(array_of(self).device());
     const nb::object matches = checked(PyObject_RichCompare(self, value, Py_EQ));
     return checked(PyObject_IsTrue(wrap(any(to_array(matches))).ptr()));
   });

@@ -94,6 +94,13 @@ void Signature::bind_keywords(const Call& call, int bound, Arguments& arguments)
   }
 }
 
+int Signature::index_of(const char* parameter) const {
+  const auto found = std::ranges::find_if(names_, [parameter](PyObject* name) {
+    return PyUnicode_CompareWithASCIIString(name, parameter) == 0;
+  });
+  return found != names_.end() ? static_cast<int>(found - names_.begin()) : -1;
+}
+
 int Signature::find_keyword(PyObject* keyword) const {
   const auto first = names_.begin() + positional_only_;
   auto found = std::find(first, names_.end(), keyword);

@@ -33,6 +33,9 @@ class Signature {
   const std::string& name() const { return name_; }
   int parameter_count() const { return static_cast<int>(names_.size()); }
 
+  /// The place of a parameter, or -1 if there is none of that name.
+  int index_of(const char* parameter) const;
+
   /// Raises TypeError as a Python function would. `self`, unless null, is the first argument.
   void bind(PyObject* self, const Call& call, Arguments& arguments) const;
 

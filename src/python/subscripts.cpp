@@ -10,6 +10,7 @@
 #include "python/error_state.h"
 #include "python/fallback.h"
 #include "python/operands.h"
+#include "python/placing.h"
 #include "python/scalar_shortcuts.h"
 #include "python/selectors.h"
 
@@ -53,6 +54,7 @@ PyObject* get_subscript(PyObject* self, PyObject* key) {
       const std::byte* element = array.storage().node()->data() + *offset;
       return new_array([&] { return Array::scalar(element, array.dtype()); });
     }
+    const CallDevice there("indexing", {self, key});
     IndexItems items;
     if (to_basic_items(keys, items)) return get_basic(self, items);
     return new_array([&] { return index(array, to_selectors(keys)); });
@@ -116,6 +118,7 @@ void set_any(const Array& array, Keys keys, PyObject* value) {
 int set_subscript(PyObject* self, PyObject* key, PyObject* value) {
   return guarded([&] {
     if (value == nullptr) throw ValueError("cannot delete an array's elements");
+    const CallDevice there("assignment", {self, key, value});
     try {
       set_natively(array_of(self), key, value);
     } catch (const NotNative&) {

@@ -84,7 +84,7 @@ nb::list call_mapped(nb::handle function, nb::handle leaves) {
 nb::object concrete_object(nb::handle object, std::string_view call, Reading reading) {
   const Array array = to_array(object);
   if (!array.is_traced()) return nb::borrow(object);
-  Array result = concrete(array, call, reading);
+  Array result = untraced(array, call, reading);
   result.set_writable(false);
   return wrap(std::move(result));
 }

@@ -11,6 +11,7 @@
 #include "array/functions/float_parts.h"
 #include "python/bindings.h"
 #include "python/definitions.h"
+#include "python/placing.h"
 
 namespace plait::python {
 namespace {
@@ -38,7 +39,12 @@ std::string signature_text(const Ufunc& ufunc) {
 
 PyObject* call_ufunc(PyObject* self, PyObject* const* arguments, size_t count, PyObject* keywords) {
   const Call call{arguments, PyVectorcall_NARGS(count), keywords};
-  return natively_or([&] { return call_natively(ufunc_object(self), call); },
+  const auto placed = [&] {
+    const CallDevice there(ufunc_of(self).name,
+                           std::span(arguments, call.positional_count + call.keyword_count()));
+    return call_natively(ufunc_object(self), call);
+  };
+  return natively_or(placed,
                      [&] { return call_numpy(ufunc_of(self).name, numpy_namesake(self), call); });
 }
 

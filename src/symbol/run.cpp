@@ -4,6 +4,7 @@
 
 #include "array/abi/registration.h"
 #include "array/elementwise.h"
+#include "array/placement.h"
 #include "array/tracing/dry_run.h"
 #include "base/linalg_error.h"
 #include "ffi/errors.h"
@@ -30,7 +31,7 @@ Any value_of(const Argument& argument, std::span<const Any> inputs) {
   if (const auto* constant = argument.get_if<Argument::Constant>()) {
     // A result may be a view of it, and may be written to.
     const Array* const array = array_in(constant->value);
-    return array != nullptr ? affordable(copy(*array)) : constant->value;
+    return array != nullptr ? affordable(to_default_device(copy(*array))) : constant->value;
   }
   std::vector<Any> items;
   for (const Argument& item : *argument.get_if<Argument::List>()) {
@@ -163,6 +164,10 @@ std::vector<Array> run_in_order(const Symbol& symbol, std::span<const Array> inp
   if (inputs.size() != graph.variables().size()) {
     throw ValueError("the graph takes ", graph.variables().size(), " arrays, not ", inputs.size());
   }
+  OperandDevices devices("running a symbol");
+  for (const Array& input : inputs) devices.add(input);
+  const OnDevice there(devices.common());
+
   std::vector<Any> values(graph.value_count());
   for (size_t i = 0; i < inputs.size(); ++i) values[graph.variables()[i].value] = inputs[i];
   // All are checked before any state is written.

@@ -5,6 +5,7 @@
 
 #include "array/creation.h"
 #include "array/elementwise.h"
+#include "array/placement.h"
 #include "array/primitive.h"
 #include "array/views.h"
 #include "transform/partials.h"
@@ -51,6 +52,7 @@ void Cotangents::add(const Edge& edge, const Array& share) {
   }
   Array total = spread != 0 ? sum_along(share, spread) : share;
   if (total.dtype() != edge.dtype) total = astype(total, edge.dtype);
+  total = to_device(total, edge.trace->device);
 
   std::vector<std::pair<Layout, Array>> pieces{{distinct, std::move(total)}};
   while (!pieces.empty()) {
@@ -82,6 +84,7 @@ void Cotangents::add_at(const Trace& trace, Layout layout, Array share) {
       images_.emplace(&trace, arrange(share, dtype, std::move(layout)));
       return;
     }
+    const OnDevice there(trace.device);
     image = images_.emplace(&trace, zeros({trace.bytes / itemsize(dtype)}, dtype)).first;
   }
   const Array region = image->second.view(std::move(layout), dtype);

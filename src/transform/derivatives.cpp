@@ -4,6 +4,7 @@
 
 #include "array/creation.h"
 #include "array/elementwise.h"
+#include "array/placement.h"
 #include "array/primitive.h"
 #include "array/tracing/record.h"
 #include "array/views.h"
@@ -39,6 +40,12 @@ Array conformed(std::string_view what, const Array& given, const Dims& shape, DT
   return given.dtype() == dtype ? given : astype(given, dtype);
 }
 
+void check_device(std::string_view what, const Array& given, Device* device) {
+  if (given.device() == device || given.ndim() == 0) return;
+  throw ValueError("a ", what, " is on ", name_of(given.device()), ", but belongs to an array on ",
+                   name_of(device));
+}
+
 /// A private array for the user, of zeros if there is no `value`.
 Array deliver(const Change& value, const Layout& layout, DType dtype) {
   Array result = value ? copy(*value) : zeros(layout.shape, dtype);
@@ -63,6 +70,7 @@ Arrays apply_custom_rule(const Trace& step, const Array& cotangent) {
 }
 
 void pull_through(const Tape& tape, Trace& step, const Array& cotangent, Cotangents& cotangents) {
+  const OnDevice there(step.device);
   const auto pass = [&](size_t input, auto share) {
     if (!carries_derivative(tape, step.inputs[input])) return;
     if (const Change found = share()) cotangents.add(step.inputs[input], *found);
@@ -118,6 +126,7 @@ Change push_through_update(const Trace& step, Images& images) {
 }
 
 Change push_through(const Tape& tape, Trace& step, Images& images) {
+  const OnDevice there(step.device);
   if (step.kind == Trace::Kind::update) return push_through_update(step, images);
   std::vector<Change> tangents;
   for (const Edge& input : step.inputs) {
@@ -129,6 +138,7 @@ Change push_through(const Tape& tape, Trace& step, Images& images) {
   if (step.kind == Trace::Kind::primitive) tangent = result_tangent(step, tangents);
   if (follows_custom_rule(tape, step)) tangent = push_through_custom_rule(step, tangents);
   if (!tangent) return std::nullopt;
+  tangent = to_device(*tangent, step.device);
   return arrange(tangent->view(broadcast_layout(tangent->layout(), step.layout.shape)), step.dtype,
                  step.layout);
 }
@@ -177,6 +187,7 @@ Arrays Linearization::pull_back(const Arrays& cotangents) const {
     const Edge& output = tape.outputs()[i];
     if (!is_inexact(output.dtype)) continue;
     const Array seed = conformed("cotangent", cotangents[i], output.layout.shape, output.dtype);
+    check_device("cotangent", seed, outputs_[i].device());
     if (tape.owns(output)) totals.add(output, seed);
   }
   for (auto step = tape.steps().rbegin(); step != tape.steps().rend(); ++step) {
@@ -185,6 +196,7 @@ Arrays Linearization::pull_back(const Arrays& cotangents) const {
   }
   Arrays results;
   for (const Ref<Trace>& input : record_->inputs) {
+    const OnDevice there(input->device);
     results.push_back(deliver(totals.take(*input), input->layout, input->dtype));
   }
   return results;
@@ -197,7 +209,8 @@ Arrays Linearization::push_forward(const Arrays& tangents) const {
   for (size_t i = 0; i < tangents.size(); ++i) {
     const Trace& input = *record_->inputs[i];
     const Array seed = conformed("tangent", tangents[i], input.layout.shape, input.dtype);
-    images.set(&input, arrange(seed, input.dtype, input.layout));
+    check_device("tangent", seed, input.device);
+    images.set(&input, copy_to(input.device, seed, input.layout));
   }
   for (Trace* step : tape.steps()) {
     if (record_->is_input(*step)) continue;
@@ -206,6 +219,7 @@ Arrays Linearization::push_forward(const Arrays& tangents) const {
   Arrays results;
   for (const Edge& output : tape.outputs()) {
     const Change tangent = is_inexact(output.dtype) ? images.read(output) : std::nullopt;
+    const OnDevice there(outputs_[results.size()].device());
     results.push_back(deliver(tangent, output.layout, output.dtype));
   }
   return results;

@@ -5,6 +5,7 @@
 
 #include "array/elementwise.h"
 #include "array/evaluation/evaluate.h"
+#include "array/placement.h"
 #include "array/sharing.h"
 #include "transform/jit_plan.h"
 
@@ -85,19 +86,27 @@ int64_t drift(const JitPlan& plan, int input, std::span<const Array> arguments) 
              : arguments[argument].layout().offset - plan.arguments[argument].layout.offset;
 }
 
+void copy_contents(const Node& to, const Node& from) {
+  if (to.device() == nullptr) {
+    std::memcpy(to.data(), from.data(), from.bytes());
+  } else {
+    accelerator(*to.device()).copy(address_of(to), address_of(from), from.bytes());
+  }
+}
+
 /// Runs the program, leaves written inputs with their new contents, and returns the results.
 std::vector<Ref<Storage>> run(const JitPlan& plan, const Storages& storages,
                               std::span<const Array> arguments) {
-  SmallVector<std::byte*, 128> addresses(static_cast<int>(plan.program->buffer_count()));
-  const auto provide = [&](int buffer, int64_t bytes) {
-    Ref<Node> node = Node::allocated(bytes);
-    addresses[buffer] = node->data();
+  SmallVector<Address, 64> addresses(static_cast<int>(plan.program->buffer_count()));
+  const auto provide = [&](int buffer, int64_t bytes, Device* device) {
+    Ref<Node> node = allocate_node(bytes, device);
+    addresses[buffer] = address_of(*node);
     return node;
   };
   std::vector<Ref<Storage>> results;
   results.reserve(plan.results.size());
-  for (const auto& [buffer, bytes] : plan.results)
-    results.push_back(make_ref<Storage>(provide(buffer, bytes)));
+  for (const auto& [buffer, bytes, device] : plan.results)
+    results.push_back(make_ref<Storage>(provide(buffer, bytes, device)));
 
   std::vector<Ref<Node>> being_read;
   being_read.reserve(storages.size());
@@ -106,16 +115,16 @@ std::vector<Ref<Storage>> run(const JitPlan& plan, const Storages& storages,
   for (int i = 0; i < storages.size(); ++i) {
     const JitPlan::Input& input = plan.inputs[i];
     being_read.push_back(storages[i]->node());
-    addresses[input.buffer] = being_read.back()->data() + drift(plan, i, arguments);
+    addresses[input.buffer] = address_of(*being_read.back()) + drift(plan, i, arguments);
     if (!input.is_written()) continue;
     writes.push_back(std::make_unique<WriteInFlight>(*storages[i]));
     if (input.final_buffer != input.buffer)
-      moves.emplace_back(storages[i], provide(input.final_buffer, input.bytes));
+      moves.emplace_back(storages[i], provide(input.final_buffer, input.bytes, input.device));
   }
   plan.program->run(addresses);
   for (auto& [storage, node] : moves) {
     if (storage->is_shared()) {
-      std::memcpy(storage->node()->data(), node->data(), node->bytes());
+      copy_contents(*storage->node(), *node);
     } else {
       storage->replace(std::move(node));
     }
@@ -136,13 +145,15 @@ bool Compiled::leaves_state() const { return state_->leaves_state; }
 
 bool Compiled::accepts(std::span<const Array> arguments) const {
   const State& plan = *state_;
-  if (arguments.size() != plan.arguments.size()) return false;
+  if (arguments.size() != plan.arguments.size() || default_device() != plan.default_device)
+    return false;
   const Storages storages = storages_of(plan, arguments);
   for (size_t i = 0; i < arguments.size(); ++i) {
     const JitPlan::View& traced = plan.arguments[i];
     const JitPlan::Input& input = plan.inputs[traced.input];
     const Storage& storage = arguments[i].storage();
     if (!has_form(arguments[i], traced) || &storage != storages[traced.input]) return false;
+    if (arguments[i].device() != input.device) return false;
     const int64_t moved = arguments[i].layout().offset - traced.layout.offset;
     const bool fits = input.floats ? moved == drift(plan, traced.input, arguments)
                                    : moved == 0 && storage.node()->bytes() == input.bytes;

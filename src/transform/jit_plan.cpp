@@ -6,6 +6,7 @@
 #include "array/elementwise.h"
 #include "array/evaluation/compute.h"
 #include "array/evaluation/evaluate.h"
+#include "array/placement.h"
 #include "array/tracing/tracing.h"
 #include "backend/cpu/routine.h"
 #include "base/error.h"
@@ -66,8 +67,9 @@ class Planner {
     const auto constant = [&](const Edge& edge) {
       Ref<Storage>& stand_in = stand_ins[edge.kept->node().get()];
       if (!stand_in) {
+        const Node& real = *edge.kept->node();
         stand_in = make_ref<Storage>(
-            Node::computed(rehearsal.new_buffer(edge.kept->node()->bytes(), false)));
+            Node::computed(rehearsal.new_buffer(real.bytes(), real.device(), false)));
         rehearsal.buffers.back().constant = edge.kept;
       }
       return Array(stand_in, edge.layout, edge.dtype);
@@ -77,7 +79,8 @@ class Planner {
     std::vector<Ref<Storage>> read_only;  // A second holder keeps them from being written in place.
     for (size_t i = 0; i < sources_.size(); ++i) {
       JitPlan::Input& input = plan_.inputs[i];
-      const Ref<Node> node = Node::computed(rehearsal.new_buffer(input.bytes, input.is_written()));
+      const Ref<Node> node =
+          Node::computed(rehearsal.new_buffer(input.bytes, input.device, input.is_written()));
       input.buffer = Rehearsal::number_of(*node->buffer());
       if (!input.is_written()) read_only.push_back(make_ref<Storage>(node));
       replay.supply(sources_[i].get(), Array(make_ref<Storage>(node), {}, DType::uint8));
@@ -96,6 +99,7 @@ class Planner {
   void add_input(const Level::Outsider& outsider) {
     JitPlan::Input input;
     input.bytes = outsider.source->bytes;
+    input.device = outsider.source->device;
     if (outsider.captured) input.captured = outsider.storage;
     if (outsider.current != outsider.source) input.final_buffer = 0;  // Until it is known.
     const auto views_it = [&](const JitPlan::View& view) {
@@ -126,7 +130,7 @@ class Planner {
     // An end that is just some other array's memory needs a copy of its own.
     const auto buffer_for = [&](const Array& end, int own) {
       if (end.storage().node()->bytes() == 0)
-        return external.emplace_back(Rehearsal::number_of(*rehearsal.new_buffer(0)));
+        return external.emplace_back(Rehearsal::number_of(*rehearsal.new_buffer(0, end.device())));
       int buffer = Rehearsal::number_of(*end.storage().node()->buffer());
       if (buffer == own) return buffer;
       if (rehearsal.buffers[buffer].constant || std::ranges::count(external, buffer) > 0) {
@@ -137,6 +141,7 @@ class Planner {
     auto end = ends.begin();
     for (JitPlan::Result& result : plan_.results) {
       result.bytes = end->storage().node()->bytes();
+      result.device = end->device();
       result.buffer = buffer_for(*end++, -1);
     }
     for (JitPlan::Input& input : plan_.inputs) {
@@ -155,7 +160,8 @@ JitPlan::View JitPlan::View::of(const Array& array) {
   return {array.layout(), array.dtype(), array.is_writable(), array.is_scalar(), array.is_weak()};
 }
 
-JitPlan::JitPlan(const ArrayFunction& function, const Arrays& given, Arrays& returned) {
+JitPlan::JitPlan(const ArrayFunction& function, const Arrays& given, Arrays& returned)
+    : default_device(plait::default_device()) {
   PLAIT_INVARIANT(!is_transforming());
   Planner planner(*this);
   planner.rehearse(planner.trace(function, given, returned));

@@ -16,6 +16,7 @@ struct JitPlan {
     int argument = -1;      ///< The first that views it, if any does.
     Ref<Storage> captured;  ///< Set if the function reaches it by itself.
     int64_t bytes = 0;
+    Device* device = nullptr;
     int buffer = -1;
     int final_buffer = -1;  ///< Where its new contents end up, if the function writes to it.
 
@@ -44,6 +45,7 @@ struct JitPlan {
   struct Result {
     int buffer;
     int64_t bytes;
+    Device* device;
   };
 
   std::vector<Input> inputs;
@@ -51,6 +53,7 @@ struct JitPlan {
   std::vector<View> outputs;
   std::vector<Result> results;
   std::unique_ptr<Program> program;
+  Device* default_device;     ///< Where the function made its new arrays.
   bool leaves_state = false;  ///< See `Compiled::leaves_state`.
 
   /// Calls `function`, leaves what it returns in `returned`, and plans the same work.

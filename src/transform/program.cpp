@@ -11,7 +11,9 @@ namespace plait {
 namespace {
 
 /// Whole cache lines, and one more, so that equal buffers don't compete for the same cache sets.
-int64_t room_for(int64_t bytes) { return (bytes + 63) / 64 * 64 + (bytes >= 4096 ? 64 : 0); }
+int64_t room_for(int64_t bytes) {
+  return (std::max<int64_t>(bytes, 1) + 63) / 64 * 64 + (bytes >= 4096 ? 64 : 0);
+}
 
 }  // namespace
 
@@ -19,8 +21,9 @@ Program::Program(Rehearsal& rehearsal, std::span<const int> external)
     : buffer_count_(rehearsal.buffers.size()), actions_(std::move(rehearsal.actions)) {
   loops_.reserve(actions_.size());
   for (const Action& action : actions_) {
-    loops_.push_back(action.op == nullptr ? std::make_unique<cpu::Executable>(action.loop)
-                                          : nullptr);
+    const bool is_host_loop = action.op == nullptr && action.device == nullptr;
+    loops_.push_back(is_host_loop ? std::make_unique<cpu::Executable>(action.loop) : nullptr);
+    uses_accelerator_ |= action.device != nullptr;
     microseconds_ += estimate_microseconds(action);
   }
   std::vector<bool> is_placed(buffer_count_);
@@ -44,11 +47,16 @@ void Program::place_temporaries(const Rehearsal& rehearsal, std::vector<bool> is
     for (const int buffer : actions_[index].buffers) {
       if (is_placed[buffer]) continue;
       is_placed[buffer] = true;
-      const int64_t room = room_for(std::max<int64_t>(1, rehearsal.buffers[buffer].bytes));
+      const Rehearsal::BufferInfo& info = rehearsal.buffers[buffer];
+      if (info.device != nullptr) {
+        device_temporaries_.push_back({buffer, info.bytes, info.device, index, last_use[buffer]});
+        continue;
+      }
+      const int64_t room = room_for(info.bytes);
       int64_t offset = 0;
       for (const auto& [start, occupant] : occupants) {
         if (start - offset >= room) break;
-        offset = start + room_for(std::max<int64_t>(1, rehearsal.buffers[occupant].bytes));
+        offset = start + room_for(rehearsal.buffers[occupant].bytes);
       }
       occupants.emplace(offset, buffer);
       temporaries_.push_back({buffer, offset});
@@ -58,30 +66,40 @@ void Program::place_temporaries(const Rehearsal& rehearsal, std::vector<bool> is
   }
 }
 
-void Program::run(std::span<std::byte*> addresses) const {
+void Program::run(std::span<Address> addresses) const {
   const Ref<Buffer> arena = allocate(arena_bytes_);
-  for (const auto& [buffer, offset] : temporaries_) addresses[buffer] = arena->data() + offset;
-  for (const auto& [buffer, storage] : constants_) addresses[buffer] = storage->node()->data();
-  if (!Profile::is_active()) {
-    return run_detached(microseconds_, [&] {
-      for (size_t index = 0; index < actions_.size(); ++index) {
-        run_action(index, addresses);
-        if (index % 16 == 15) poll_interrupt();
-      }
-    });
-  }
+  for (const auto& [buffer, offset] : temporaries_) addresses[buffer].host = arena->data() + offset;
+  for (const auto& [buffer, storage] : constants_) addresses[buffer] = address_of(*storage->node());
+  if (uses_accelerator_ || Profile::is_active()) return run_one_by_one(addresses);
+  run_detached(microseconds_, [&] {
+    for (size_t index = 0; index < actions_.size(); ++index) {
+      run_action(index, addresses);
+      if (index % 16 == 15) poll_interrupt();
+    }
+  });
+}
+
+/// Holds the engine lock between actions.
+void Program::run_one_by_one(std::span<Address> addresses) const {
+  std::multimap<size_t, Ref<Buffer>> in_use;  // By last action.
+  auto next = device_temporaries_.begin();
   for (size_t index = 0; index < actions_.size(); ++index) {
-    const double start = Profile::now();
+    for (; next != device_temporaries_.end() && next->first_action == index; ++next) {
+      Ref<Buffer> memory = accelerator(*next->device).allocate(next->bytes);
+      addresses[next->buffer] = address_of(*memory);
+      in_use.emplace(next->last_action, std::move(memory));
+    }
+    const double start = Profile::is_active() ? Profile::now() : 0;
     run_detached(estimate_microseconds(actions_[index]), [&] { run_action(index, addresses); });
-    Profile::record(record_of(actions_[index], start, {}, "replayed by jit"));
+    if (start != 0) Profile::record(record_of(actions_[index], start, {}, "replayed by jit"));
+    in_use.erase(index);
   }
 }
 
-void Program::run_action(size_t index, std::span<std::byte* const> addresses) const {
-  SmallVector<std::byte*, 32> own;
+void Program::run_action(size_t index, std::span<const Address> addresses) const {
+  SmallVector<Address, 16> own;
   for (const int buffer : actions_[index].buffers) own.push_back(addresses[buffer]);
-  const cpu::Executable* const loop = loops_[index].get();
-  loop != nullptr ? loop->run(own) : run_opaque(actions_[index], own);
+  plait::run(actions_[index], own, loops_[index].get());
 }
 
 }  // namespace plait

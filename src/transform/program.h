@@ -19,12 +19,19 @@ class Program {
 
   /// `addresses` has a place for each buffer, with the external ones filled in. Whatever they
   /// belong to must stay alive and unchanged, since the engine lock may be released.
-  void run(std::span<std::byte*> addresses) const;
+  void run(std::span<Address> addresses) const;
 
  private:
   struct Temporary {
     int buffer;
     int64_t offset;  ///< In the arena.
+  };
+  /// An accelerator's allocator keeps freed memory at hand, so there each has a buffer of its own.
+  struct DeviceTemporary {
+    int buffer;
+    int64_t bytes;
+    Device* device;
+    size_t first_action, last_action;
   };
   struct Constant {
     int buffer;
@@ -32,13 +39,16 @@ class Program {
   };
 
   void place_temporaries(const Rehearsal& rehearsal, std::vector<bool> is_placed);
-  void run_action(size_t index, std::span<std::byte* const> addresses) const;
+  void run_one_by_one(std::span<Address> addresses) const;
+  void run_action(size_t index, std::span<const Address> addresses) const;
 
   size_t buffer_count_;
   std::vector<Action> actions_;
   std::vector<std::unique_ptr<cpu::Executable>> loops_;  // By action.
   std::vector<Constant> constants_;
   std::vector<Temporary> temporaries_;
+  std::vector<DeviceTemporary> device_temporaries_;  // In order of first use.
+  bool uses_accelerator_ = false;
   int64_t arena_bytes_ = 0;
   double microseconds_ = 0;
 };

@@ -1,5 +1,6 @@
 #include "transform/replay.h"
 
+#include "array/placement.h"
 #include "array/primitive.h"
 #include "array/tracing/record.h"
 #include "array/write.h"
@@ -15,6 +16,7 @@ void Replay::supply(const Trace* input, Array image) {
 Arrays Replay::run() {
   for (const Trace* step : tape_.steps()) {
     if (step->kind == Trace::Kind::source || step->time <= last_input_time_) continue;
+    const OnDevice as_traced(step->device);
     images_.set(step, run_step(*step));
   }
   Arrays outputs;

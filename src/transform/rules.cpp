@@ -164,6 +164,14 @@ Array cumprod_forward(Trace& step, Changes tangents) {
                           apply<"chain">({tangent, shifted(result_of(step), axis, 1)}), axis);
 }
 
+// A derivative is moved to the device of its array when it is stored.
+Array transfer_backward(Trace& /*step*/, int /*input*/, const Array& cotangent) {
+  return cotangent;
+}
+Array transfer_forward(Trace& step, Changes tangents) {
+  return or_zeros(tangents[0], step.inputs[0]);
+}
+
 constexpr std::array opaque_rules{
     OpaqueRule{"matmul", matmul_backward, matmul_forward},
     OpaqueRule{"gather", gather_backward, gather_forward},
@@ -171,6 +179,7 @@ constexpr std::array opaque_rules{
     OpaqueRule{"scatter_add", scatter_add_backward, scatter_forward<scatter_add>},
     OpaqueRule{"cumsum", cumsum_backward, cumsum_forward},
     OpaqueRule{"cumprod", cumprod_backward, cumprod_forward},
+    OpaqueRule{"transfer", transfer_backward, transfer_forward},
 };
 
 const OpaqueRule& rule_of(const Op& operation) {

@@ -2,6 +2,7 @@
 
 #include "array/creation.h"
 #include "array/elementwise.h"
+#include "array/placement.h"
 #include "array/primitive.h"
 #include "array/tracing/record.h"
 #include "base/error.h"
@@ -24,6 +25,7 @@ int64_t batch_size(const Arrays& inputs) {
 
 /// The function is traced on a real example, so its indices are in range and its types are right.
 Array first_example(const Array& batch) {
+  const OnDevice there(batch.device());
   Layout layout = batch.layout();
   layout.shape.erase(0);
   layout.strides.erase(0);

@@ -11,7 +11,7 @@ class _Entered(threading.local):
     """The `with` blocks that this thread is inside."""
 
     def __init__(self) -> None:
-        self.devices: list[_core.DeviceHandle | None] = [None]
+        self.outer_devices: list[str] = []
         self.streams: list[_core.StreamHandle | None] = [None]
 
 
@@ -35,13 +35,12 @@ class Device(str):
     __slots__ = ()
 
     def __enter__(self) -> Self:
-        _entered.devices.append(handle_of(self))
-        _core.select_device(_entered.devices[-1])
+        _entered.outer_devices.append(_core.current_device())
+        _core.select_device(self)
         return self
 
     def __exit__(self, *_: object) -> None:
-        _entered.devices.pop()
-        _core.select_device(_entered.devices[-1])
+        _core.select_device(_entered.outer_devices.pop())
 
     def memory(self) -> Memory:
         return Memory(*handle_of(self).memory())
@@ -55,27 +54,28 @@ class Device(str):
         courier.finish(handle_of(self))
 
 
-_HANDLES = {Device(handle.name()): handle for handle in _core.all_devices()}
-_DEVICES: dict[str, Device] = {known: known for known in _HANDLES}
-CPU = _DEVICES["cpu"]
+_known: dict[str, Device] = {}
 
 
 def devices() -> list[Device]:
-    """The devices that this process can use."""
-    return list(_HANDLES)
+    """The devices that this process can use. The first call loads the drivers."""
+    return [device(handle.name()) for handle in _core.all_devices()]
 
 
 def device(name: str | None = None) -> Device:
-    """The device with a given name, or else this thread's current one."""
+    """The device with a given name, such as "cuda:0", or else this thread's current one."""
     if name is None:
         name = _core.current_device()
-    if not isinstance(name, str) or name not in _DEVICES:
+    if not isinstance(name, str):
         raise ValueError(f"unknown device {name!r}; the devices here are {devices()}")
-    return _DEVICES[name]
+    if name not in _known:
+        full_name = _core.device_named(name).name()
+        _known[name] = _known.setdefault(full_name, Device(full_name))
+    return _known[name]
 
 
 def handle_of(name: str | None) -> _core.DeviceHandle:
-    return _HANDLES[device(name)]
+    return _core.device_named(device(name))
 
 
 _device_named = device  # For where a parameter hides the function.
@@ -145,3 +145,11 @@ class Stream:
     def synchronize(self) -> None:
         """Waits for its calls, and for their callbacks."""
         self.record().synchronize()
+
+
+def move_on(stream: object, array: _core.ndarray, name: str) -> _core.ndarray:
+    """`array.to_device(name, stream=stream)`."""
+    if not isinstance(stream, Stream):
+        raise ValueError(f"{name} has no stream {stream!r}")
+    with stream:
+        return array.to_device(name)

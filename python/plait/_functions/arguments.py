@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy
 
-from plait import _core, _fallback
+from plait import _core, _fallback, _placing
 from plait._core import ndarray
 
 if TYPE_CHECKING:
@@ -33,7 +33,10 @@ def composition(function: Function, module: str = "") -> Function:
     @functools.wraps(function)
     def wrapper(*args: Any, **kwargs: Any) -> Any:
         try:
-            return function(*args, **kwargs)
+            if not _core.accelerators_in_use():
+                return function(*args, **kwargs)
+            with _placing.device_of_call(name, args, kwargs):
+                return function(*args, **kwargs)
         except NotNative:
             pass
         except _core.SymbolicError:

@@ -5,8 +5,10 @@ from collections.abc import Callable, Sequence
 from typing import Any, cast
 
 import plait
+from plait import _core
 from plait._core import ndarray
 from plait._fallback import Recorder, offer_to_trace
+from plait._placing import device_of_call
 from plait.ffi import get_function
 
 # The parameters that take anything that can be made an array.
@@ -31,6 +33,13 @@ def _as_sizes(layer: str, name: str, value: Any) -> Any:
     return sizes
 
 
+def _run(layer: str, arguments: dict[str, Any]) -> ndarray:
+    for name in _ARRAYS.intersection(arguments):
+        if arguments[name] is not None:
+            arguments[name] = plait.asarray(arguments[name])
+    return _operation(layer)(**arguments)
+
+
 def call(layer: str, **arguments: Any) -> ndarray:
     if (traced := offer_to_trace(f"nn.{layer}", (), arguments)) is not NotImplemented:
         return cast("ndarray", traced)
@@ -39,6 +48,7 @@ def call(layer: str, **arguments: Any) -> ndarray:
     for name in _ARRAYS.intersection(arguments):
         if isinstance(arguments[name], Recorder):
             return cast("ndarray", plait.sym.op(layer, **arguments))
-        if arguments[name] is not None:
-            arguments[name] = plait.asarray(arguments[name])
-    return _operation(layer)(**arguments)
+    if not _core.accelerators_in_use():
+        return _run(layer, arguments)
+    with device_of_call(layer, (), arguments):
+        return _run(layer, arguments)

@@ -103,9 +103,13 @@ void register_engine_function(std::string_view signature, Callable callable) {
   ffi::register_function(operation.name, std::move(callable), operation.options, {});
 }
 
+/// Registers a function that is to run on the device of its arrays (see array/placement.h).
+void register_placed(const ffi::Function& function);
+
 template <class Callable>
 void register_operation(std::string_view signature, Callable callable) {
-  register_engine_function(concat("op.", signature), std::move(callable));
+  const OperationName operation(concat("op.", signature));
+  register_placed(ffi::Function(operation.name, std::move(callable), operation.options, {}));
 }
 
 }  // namespace plait

@@ -7,6 +7,9 @@
 #include <vector>
 
 #include "array/evaluation/profile.h"
+#include "backend/accelerator.h"
+#include "backend/cpu/executor.h"
+#include "graph/node.h"
 #include "plan/loop.h"
 
 namespace plait {
@@ -24,12 +27,23 @@ struct Action {
   const Op* op = nullptr;
   AxisMask axes = 0;
   std::vector<Operand> operands = {};  ///< The result, and then the inputs.
+
+  /// The accelerator that does the work, if one does. For a transfer, it is either end.
+  Device* device = nullptr;
 };
 
-double estimate_microseconds(const Action& action);
+/// Where a computed node's memory starts, or a buffer's.
+Address address_of(const Node& node);
+Address address_of(Buffer& buffer);
 
-/// Runs an opaque action, given an address for each operand. It needs no lock.
-void run_opaque(const Action& action, std::span<std::byte* const> addresses);
+/// How long the host will be busy with it. Queuing work on an accelerator counts as no time.
+/// The addresses, if they are known, tell whether the work is in place.
+double estimate_microseconds(const Action& action, std::span<const Address> addresses = {});
+
+/// Runs an action on the host, or queues it on its accelerator, given an address for each buffer.
+/// Only the second needs the engine lock. The loop may come ready to run, as `executable`.
+void run(const Action& action, std::span<const Address> addresses,
+         const cpu::Executable* executable = nullptr);
 
 KernelRecord record_of(const Action& action, double start, std::string line, std::string_view note);
 

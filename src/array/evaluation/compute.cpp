@@ -5,6 +5,8 @@
 #include "array/evaluation/deferral.h"
 #include "array/evaluation/evaluate.h"
 #include "array/evaluation/profile.h"
+#include "array/evaluation/transfer.h"
+#include "array/placement.h"
 #include "backend/cpu/direct.h"
 
 namespace plait {
@@ -65,7 +67,7 @@ void settle_if_popular(const Value& input) {
 
 Value compute(const Op& op, DType dtype, Layout layout, std::span<Value> inputs) {
   const int64_t size = layout.size();
-  if (size == 0) return allocated(dtype, std::move(layout));
+  if (size == 0) return {allocate_node(0, device_among(inputs)), std::move(layout), dtype};
   if (size <= small_size) std::ranges::for_each(inputs, settle_if_popular);
   if (size > small_size || !std::ranges::all_of(inputs, is_readable)) {
     return defer(op, dtype, std::move(layout), inputs);

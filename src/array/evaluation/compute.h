@@ -10,10 +10,10 @@
 
 namespace plait {
 
-/// Whether the elements are in memory. In a rehearsal none count as such, so that no step is
+/// Whether the elements are in main memory. In a rehearsal none count as such, so that no step is
 /// missed.
 inline bool is_readable(const Value& value) {
-  return !value.node->is_pending() && Rehearsal::current() == nullptr;
+  return value.node->is_in_main_memory() && Rehearsal::current() == nullptr;
 }
 
 /// `op` of `inputs`, which have the shape of `layout`, laid out as that.

@@ -69,7 +69,8 @@ bool can_overwrite(const Tiles& tiles, const Signature& signature, int64_t count
 /// Runs the kernel with `out` as its result, or returns false.
 bool run_into(const Array& out, cpu::Kernel kernel, Tiles& tiles, const Signature& signature) {
   const DType dtype = signature.result;
-  if (out.dtype() != dtype || !out.is_writable() || !out.storage().is_ready_to_write())
+  if (out.dtype() != dtype || !out.is_writable() || out.device() != nullptr ||
+      !out.storage().is_ready_to_write())
     return false;
   const int64_t count = out.size();
   tiles[0] = {out.data(), itemsize(dtype), 0};
@@ -93,7 +94,7 @@ std::optional<Array> apply_contiguous(const Signature& signature, std::span<cons
   for (const Operand operand : operands) {
     if (!operand.is_array()) continue;
     const Array& array = operand.array();
-    if (!array.is_computed()) return std::nullopt;
+    if (!array.storage().node()->is_in_main_memory()) return std::nullopt;
     if (array.ndim() == 0) continue;
     if (model != nullptr && model->shape() != array.shape()) return std::nullopt;
     model = &array;

@@ -9,6 +9,8 @@
 #include "array/evaluation/evaluate.h"
 #include "array/evaluation/profile.h"
 #include "array/evaluation/rehearsal.h"
+#include "array/evaluation/transfer.h"
+#include "array/placement.h"
 #include "base/host.h"
 #include "graph/traversal.h"
 #include "graph/verify.h"
@@ -91,7 +93,19 @@ bool is_eager() { return eager; }
 void set_eager(bool value) { eager = value; }
 
 Value defer(const Op& op, DType dtype, Layout layout, std::span<Value> inputs, AxisMask axes) {
-  const Ref<Node> node = Node::pending(op, dtype, std::move(layout), inputs, axes);
+  Device* const device = device_among(inputs);
+  for (Value& input : inputs) {
+    if (input.node->device() == device) continue;
+    if (op.family == Family::opaque || !is_host_constant(input))
+      input = transfer(std::move(input), device);
+  }
+  return defer_on(device, op, dtype, std::move(layout), inputs, axes);
+}
+
+Value defer_on(Device* device, const Op& op, DType dtype, Layout layout, std::span<Value> inputs,
+               AxisMask axes) {
+  if (device != nullptr) check_dtype(*device, dtype);
+  const Ref<Node> node = Node::pending(op, dtype, std::move(layout), inputs, axes, device);
   if constexpr (address_sanitizer) verify(*node);
   plan::take_notes(*node);
   if (Profile::is_active()) node->notes.origin = Profile::current_origin();

@@ -16,8 +16,13 @@ using plan::small_size;
 bool is_eager();
 void set_eager(bool eager);
 
-/// Makes a pending node, as `Node::pending` does, with notes for the planner.
+/// Makes a pending node, as `Node::pending` does, with notes for the planner. If any input is on an
+/// accelerator the node is too, and the other inputs are sent there.
 Value defer(const Op& op, DType dtype, Layout layout, std::span<Value> inputs, AxisMask axes = 0);
+
+/// As `defer`, on a given device and with the inputs where they are.
+Value defer_on(Device* device, const Op& op, DType dtype, Layout layout, std::span<Value> inputs,
+               AxisMask axes = 0);
 
 /// The array for a value made by `defer`. It is computed now if it must be: when `reads_shared`,
 /// because foreign code could change what it reads, or when too much work is waiting.

@@ -5,6 +5,7 @@
 #include "array/evaluation/booking.h"
 #include "array/evaluation/launch.h"
 #include "array/evaluation/schedule.h"
+#include "backend/accelerator.h"
 
 namespace plait {
 namespace {
@@ -31,6 +32,15 @@ void evaluate(std::span<const Array> arrays) {
     if (!array.is_computed()) nodes.push_back(array.storage().node());
   }
   evaluate(nodes);
+}
+
+void finish(std::span<const Array> arrays) {
+  evaluate(arrays);
+  for (const Array& array : arrays) {
+    const Ref<Buffer> memory =
+        array.device() != nullptr ? array.storage().node()->buffer() : Ref<Buffer>();
+    if (memory) accelerator(*array.device()).wait_for(*memory);
+  }
 }
 
 void evaluate(std::span<const Ref<Node>> nodes) {

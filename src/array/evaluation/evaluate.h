@@ -14,6 +14,9 @@ namespace plait {
 void evaluate(std::span<const Array> arrays);
 void evaluate(std::span<const Ref<Node>> nodes);
 
+/// As `evaluate`, and then waits until the accelerators have done the work too.
+void finish(std::span<const Array> arrays);
+
 /// A profile shows `note` beside the loops, as the reason why they ran when they did.
 void evaluate(const Ref<Node>& node, std::string_view note = {});
 

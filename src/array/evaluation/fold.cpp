@@ -7,6 +7,7 @@
 #include "array/evaluation/deferral.h"
 #include "array/evaluation/evaluate.h"
 #include "array/evaluation/profile.h"
+#include "array/placement.h"
 #include "array/primitive.h"
 #include "backend/cpu/custom_op.h"
 #include "backend/cpu/kernels.h"
@@ -97,7 +98,7 @@ Layout folded_layout(const Array& array, AxisMask axes, DType dtype) {
 
 Value compute_fold(const Op& reduction, DType dtype, Layout layout, Value input, AxisMask axes) {
   const int64_t size = input.layout.size();
-  if (size == 0) return {Node::allocated(0), std::move(layout), dtype};
+  if (size == 0) return {allocate_node(0, input.node->device()), std::move(layout), dtype};
   const int64_t count = element_count(input.shape(), axes);
   const bool runs_now = size <= small_size && is_readable(input);
   if (count == 1 || (count <= max_unrolled && !runs_now && reduction.types != TypeRule::index)) {

@@ -77,16 +77,15 @@ class Bindings {
     for (Node* node : nodes) {
       Ref<Buffer> result;
       if (node->is_pending()) {
-        result =
-            donor != nullptr && outputs_.empty() ? donor->buffer() : allocate_result(node->bytes());
+        result = donor != nullptr && outputs_.empty() ? donor->buffer() : allocate_result(*node);
         outputs_.push_back(node);
       }
-      addresses_.push_back(result ? result->data() : node->data());
+      addresses_.push_back(result ? address_of(*result) : address_of(*node));
       bound_.push_back({Ref(node), std::move(result)});
     }
   }
 
-  std::span<std::byte* const> addresses() const { return addresses_; }
+  std::span<const Address> addresses() const { return addresses_; }
 
   std::vector<int> numbers(Rehearsal& rehearsal) const {
     std::vector<int> numbers;
@@ -118,7 +117,7 @@ class Bindings {
   };
 
   std::vector<Bound> bound_;
-  SmallVector<std::byte*, 32> addresses_;
+  SmallVector<Address, 16> addresses_;
   NodeList outputs_;
   bool overwrites_input_;
 };
@@ -129,6 +128,8 @@ Action action_of(const Node& node) {
   action.operands.reserve(node.inputs().size() + 1);
   action.operands.push_back({node.layout(), node.dtype()});
   for (const Use* input : node.inputs()) action.operands.push_back({input->layout, input->dtype});
+  const bool is_download = &node.op() == &op<"transfer">() && node.device() == nullptr;
+  action.device = is_download ? node.input(0).node->device() : node.device();
   return action;
 }
 
@@ -141,10 +142,7 @@ void perform(Action action, Bindings& memory, double microseconds, int origin,
     return memory.publish();
   }
   const double start = Profile::is_active() ? Profile::now() : 0;
-  memory.run(microseconds, [&] {
-    if (action.op != nullptr) return run_opaque(action, memory.addresses());
-    cpu::Executable(action.loop).run(memory.addresses());
-  });
+  memory.run(microseconds, [&] { run(action, memory.addresses()); });
   memory.publish();
   if (start != 0) Profile::record(record_of(action, start, Profile::line_of(origin), note));
 }
@@ -157,8 +155,9 @@ void run_detached(double microseconds, FunctionRef<void()> work) {
 }
 
 void launch(Plan& plan, std::string_view note, Node* destination) {
-  const double microseconds = cpu::estimate_microseconds(plan.loop);
   if (destination != nullptr) plan.buffers[0] = destination;
+  Device* const device = plan.buffers[0]->device();
+  const double microseconds = device == nullptr ? cpu::estimate_microseconds(plan.loop) : 0;
   NodeList outputs;
   for (Node* node : plan.buffers) {
     if (node->is_pending()) outputs.push_back(node);
@@ -172,7 +171,8 @@ void launch(Plan& plan, std::string_view note, Node* destination) {
   for (const auto& [node, elements] : plan.recomputed) node->notes.recomputed += elements;
 
   const int origin = destination == nullptr ? plan.buffers[0]->notes.origin : 0;
-  perform({{}, std::move(plan.loop), plan.shape}, memory, microseconds, origin, note);
+  perform({.buffers = {}, .loop = std::move(plan.loop), .shape = plan.shape, .device = device},
+          memory, microseconds, origin, note);
 }
 
 void launch_opaque(Node& node, std::string_view note) {

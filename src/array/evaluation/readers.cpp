@@ -74,7 +74,7 @@ void Surroundings::copy(Node& from, Node& to) const {
 void relocate(Storage& storage) {
   const WriteInFlight in_flight(storage);
   Node& old = *storage.node();
-  Ref<Node> fresh = Node::computed(allocate_result(old.bytes()));
+  Ref<Node> fresh = Node::computed(allocate_result(old));
   if (old.bytes() > 0) copy_bytes(old, *fresh, c_layout({old.bytes()}, 1));
   storage.replace(std::move(fresh));
 }

@@ -7,8 +7,8 @@ namespace {
 
 class NumberedBuffer final : public Buffer {
  public:
-  NumberedBuffer(int64_t bytes, int number, bool reusable)
-      : Buffer(nullptr, bytes), number_(number), reusable_(reusable) {}
+  NumberedBuffer(int64_t bytes, Device* device, int number, bool reusable)
+      : Buffer(nullptr, bytes, device), number_(number), reusable_(reusable) {}
 
   int number() const { return number_; }
   bool is_reusable() const override { return reusable_; }
@@ -22,16 +22,16 @@ class NumberedBuffer final : public Buffer {
 
 }  // namespace
 
-Ref<Buffer> Rehearsal::new_buffer(int64_t bytes, bool reusable) {
-  buffers.push_back({bytes});
-  return make_ref<NumberedBuffer>(bytes, static_cast<int>(buffers.size()) - 1, reusable);
+Ref<Buffer> Rehearsal::new_buffer(int64_t bytes, Device* device, bool reusable) {
+  buffers.push_back({bytes, device});
+  return make_ref<NumberedBuffer>(bytes, device, static_cast<int>(buffers.size()) - 1, reusable);
 }
 
 int Rehearsal::number_of(Node& node) {
   if (dynamic_cast<const NumberedBuffer*>(node.buffer().get()) != nullptr) {
     return number_of(*node.buffer());
   }
-  buffers.push_back({node.bytes(), make_ref<Storage>(Ref(&node))});
+  buffers.push_back({node.bytes(), node.device(), make_ref<Storage>(Ref(&node))});
   return static_cast<int>(buffers.size()) - 1;
 }
 
@@ -39,9 +39,11 @@ int Rehearsal::number_of(const Buffer& buffer) {
   return dynamic_cast<const NumberedBuffer&>(buffer).number();
 }
 
-Ref<Buffer> allocate_result(int64_t bytes) {
-  Rehearsal* const rehearsal = Rehearsal::current();
-  return rehearsal != nullptr ? rehearsal->new_buffer(bytes) : allocate(bytes);
+Ref<Buffer> allocate_result(const Node& like) {
+  Device* const device = like.device();
+  if (Rehearsal* rehearsal = Rehearsal::current())
+    return rehearsal->new_buffer(like.bytes(), device);
+  return device != nullptr ? accelerator(*device).allocate(like.bytes()) : allocate(like.bytes());
 }
 
 }  // namespace plait

@@ -24,7 +24,7 @@ class Rehearsal {
 
   /// Buffers are numbered in the order that they are made. One that isn't `reusable` is never given
   /// to another array.
-  Ref<Buffer> new_buffer(int64_t bytes, bool reusable = true);
+  Ref<Buffer> new_buffer(int64_t bytes, Device* device, bool reusable = true);
 
   /// The number of a computed node's buffer. A node with real memory is given one, as a constant.
   int number_of(Node& node);
@@ -32,6 +32,7 @@ class Rehearsal {
 
   struct BufferInfo {
     int64_t bytes;
+    Device* device;
     Ref<Storage> constant = {};
   };
   std::vector<BufferInfo> buffers;
@@ -44,7 +45,7 @@ class Rehearsal {
   static inline Rehearsal* current_ = nullptr;
 };
 
-/// Memory for a result: real, or the current rehearsal's.
-Ref<Buffer> allocate_result(int64_t bytes);
+/// Memory of a node's size, on its device: real, or the current rehearsal's.
+Ref<Buffer> allocate_result(const Node& like);
 
 }  // namespace plait

@@ -3,6 +3,7 @@
 #include "array/creation.h"
 #include "array/elementwise.h"
 #include "array/primitive.h"
+#include "array/reduction.h"
 #include "array/routine.h"
 #include "array/views.h"
 #include "array/write.h"
@@ -61,6 +62,24 @@ Array slide(const Array& signal, const Array& kernel, const Array& first_lag, in
                    c_layout(shape, itemsize(signal.dtype())));
 }
 
+/// For each of `count` lags from `first`, the part of a vector that `taps` lie on, or else zeros.
+Array windows_of(const Array& vector, int64_t taps, int64_t first, int64_t count) {
+  const int64_t size = itemsize(vector.dtype());
+  const Array padded = zeros({count + taps - 1}, vector.dtype());
+  assign(padded.view({vector.shape(), {size}, -first * size}), vector);
+  return sliding_window_view(padded, {taps}, {});
+}
+
+/// As `slide`, in a loop that an accelerator can run. The padding must not meet an infinite tap.
+Array slide_in_a_loop(const Array& signal, const Array& kernel, int64_t first, int64_t count) {
+  const auto windows = [&](const Array& vector) {
+    return windows_of(vector, kernel.size(), first, count);
+  };
+  const Array products = apply<"multiply">({windows(signal), kernel});
+  const Array exists = windows(full(signal.shape(), Number(true)));
+  return sum(apply<"where">({exists, products, Number(0)}), {.axes = Dims{1}});
+}
+
 Array as_type(const Array& array, DType dtype) {
   return array.dtype() == dtype ? array : astype(array, dtype);
 }
@@ -77,7 +96,10 @@ Array sums_of_products(const Array& a, const Array& v, int64_t first, int64_t co
   const Array signal = as_type(a, working_type(dtype));
   const Array kernel = as_type(v, working_type(dtype));
   const Array lag = Number(first).to_array(DType::int64).view({{1}, {0}});
-  const auto sums = [&](const Array& x, const Array& y) { return slide(x, y, lag, count); };
+  const bool is_on_host = a.device() == nullptr && v.device() == nullptr;
+  const auto sums = [&](const Array& x, const Array& y) {
+    return is_on_host ? slide(x, y, lag, count) : slide_in_a_loop(x, y, first, count);
+  };
   if (!is_complex(dtype)) return as_type(sums(signal, kernel), dtype);
 
   Array result = empty({count}, dtype);

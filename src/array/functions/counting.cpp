@@ -91,7 +91,7 @@ Array bincount(const Array& positions, const Array* weights, int64_t least_lengt
   if (weights != nullptr) terms = astype(*weights, DType::float64, Order::keep, Casting::safe);
 
   // A copy, which costs nothing if the array is private, can't change once it has been checked.
-  const Array places = astype(concrete(positions, "bincount", Reading::decision), DType::int64);
+  const Array places = astype(untraced(positions, "bincount", Reading::decision), DType::int64);
   const int64_t length = std::max(least_length, length_for(places));
   if (places.size() == 0) return zeros({length}, DType::int64);
   return add_up(places, terms ? &*terms : nullptr, length);

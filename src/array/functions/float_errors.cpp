@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "array/evaluation/evaluate.h"
+#include "array/placement.h"
 #include "array/reduction.h"
 #include "array/tracing/tracing.h"
 #include "ops/typing.h"
@@ -24,7 +25,7 @@ bool can_judge(Operands operands, const Array* extra = nullptr) {
 
 /// Computed, and hidden from any derivative that is being taken.
 Array known(const Array& array) {
-  Array result = concrete(array, "errstate", Reading::decision);
+  Array result = untraced(array, "errstate", Reading::decision);
   evaluate({&result, 1});
   return result;
 }
@@ -43,7 +44,9 @@ Array is_infinite(const Array& x) { return apply<"isinf">({x}); }
 Array is_finite(const Array& x) { return apply<"isfinite">({x}); }
 Array is_zero(const Array& x) { return apply<"equal">({x, Number(0)}); }
 
-bool anywhere(const Array& condition) { return *any(condition).data() != std::byte{0}; }
+bool anywhere(const Array& condition) {
+  return *to_device(any(condition), nullptr).data() != std::byte{0};
+}
 
 Array is_tiny(const Array& x) {
   const DType real = real_dtype(x.dtype());
@@ -174,7 +177,7 @@ FloatErrors errors_in_scalar_arithmetic(const Op& op, Operands operands, const A
   const DType dtype = result.dtype();
   if (!is_integer(dtype) || !can_judge(operands, &result)) return 0;
   const auto read = [&](Operand x) {
-    return Number::load(known(x, dtype).data(), dtype).integer();
+    return Number::load(to_device(known(x, dtype), nullptr).data(), dtype).integer();
   };
   const Number::Integer a = read(operands.front());
   const Number::Integer b = read(operands.back());

@@ -7,7 +7,6 @@
 #include "array/creation.h"
 #include "array/evaluation/deferral.h"
 #include "array/indexing/indexing.h"
-#include "array/tracing/dry_run.h"
 #include "array/views.h"
 #include "array/write.h"
 #include "backend/cpu/direct.h"
@@ -101,14 +100,13 @@ Dims joined_order(Pieces pieces) {
 /// Whether a piece can skip what `assign` checks. Nothing else has seen the result yet.
 bool is_plain_copy(const Array& piece, const Array& result) {
   return piece.size() > 0 && piece.size() <= small_size && piece.dtype() == result.dtype() &&
-         piece.is_computed() && !piece.is_traced() && !result.is_traced() &&
-         result.storage().is_ready_to_write();
+         piece.is_at_hand() && result.is_at_hand() && result.storage().is_ready_to_write();
 }
 
 Array join(Pieces pieces, int axis, const Dims& shape, DType dtype) {
   check_allocation(shape, dtype);
   Layout slot = packed_layout(shape, itemsize(dtype), joined_order(pieces));
-  Array result = allocated_unless_spared(slot, dtype);
+  Array result = uninitialized(slot, dtype);
   for (const Array& piece : pieces) {
     slot.shape[axis] = piece.shape()[axis];
     if (is_plain_copy(piece, result)) {

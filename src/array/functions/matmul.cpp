@@ -133,7 +133,7 @@ Array multiply_now(const Array& a, const Array& b, Stacks& stacks) {
 Array multiply_as_primitive(const Array& a, const Array& b, Stacks& stacks) {
   const DType dtype = a.dtype();
   check_allocation(stacks.visible.shape, dtype);
-  if (stacks.visible.size() == 0) return Array::allocated(std::move(stacks.visible), dtype);
+  if (stacks.visible.size() == 0) return uninitialized(std::move(stacks.visible), dtype);
   const std::array inputs{a.view(std::move(stacks.a)), b.view(std::move(stacks.b))};
   return primitive(op<"matmul">(), inputs, dtype, std::move(stacks.result))
       .view(std::move(stacks.visible));
@@ -141,8 +141,10 @@ Array multiply_as_primitive(const Array& a, const Array& b, Stacks& stacks) {
 
 Array multiply(const Array& a, const Array& b, Stacks& stacks) {
   const bool is_watched = a.is_traced() || b.is_traced() || Profile::is_active();
-  Array result = !is_watched && is_small(stacks) ? multiply_now(a, b, stacks)
-                                                 : multiply_as_primitive(a, b, stacks);
+  const bool is_on_host = a.device() == nullptr && b.device() == nullptr;
+  Array result = !is_watched && is_on_host && is_small(stacks)
+                     ? multiply_now(a, b, stacks)
+                     : multiply_as_primitive(a, b, stacks);
   result.set_scalar(result.ndim() == 0);
   return result;
 }

@@ -74,7 +74,7 @@ using Ranks = std::optional<Dims>;
 Array run(const Ordering& routine, const Array& lines, const Ranks& ranks, DType dtype) {
   Layout layout = c_layout(lines.shape(), itemsize(dtype));
   if (!ranks) return primitive(routine, {lines}, dtype, std::move(layout));
-  const Array listed = empty({ranks->size()}, DType::int64);
+  const Array listed = Array::allocated(c_layout({ranks->size()}, sizeof(int64_t)), DType::int64);
   std::ranges::copy(*ranks, reinterpret_cast<int64_t*>(listed.data()));
   Dims shape = lines.shape();
   shape.back() = ranks->size();

@@ -49,7 +49,7 @@ std::optional<Array> fold_stored_mask(const Op& reduction, const Array& mask, Ax
   const Asking* const routine = routine_like(reduction);
   const AxisMask kept = all_axes(mask.ndim()) & ~axes;
   const int64_t length = element_count(mask.shape(), axes);
-  if (routine == nullptr || !mask.is_computed() || mask.is_traced() || (kept & (kept + 1)) != 0 ||
+  if (routine == nullptr || !mask.is_at_hand() || (kept & (kept + 1)) != 0 ||
       length < shortest_line || !is_c_contiguous(mask.layout(), 1)) {
     return std::nullopt;
   }

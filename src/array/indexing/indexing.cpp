@@ -77,7 +77,7 @@ void assign_at(const Array& array, int64_t offset, Operand source) {
   if (value.ndim() > 0 && !(dtype == DType::boolean && value.size() == 1)) {
     throw ValueError("setting an array element with a sequence of shape ", value.shape());
   }
-  if (value.dtype() != dtype || value.is_traced()) {
+  if (value.dtype() != dtype || value.is_traced() || value.device() != nullptr) {
     return assign(array.view({{}, {}, offset}), source);
   }
 
@@ -170,7 +170,9 @@ Array index(const Array& array, Items items) {
     return view_of(array, select(array.layout(), items), array.dtype());
   }
   const int64_t distance = distance_to_element(array.layout(), items);
-  if (!array.is_traced()) return Array::scalar(array.data() + distance, array.dtype());
+  if (!array.is_traced() && array.device() == nullptr) {
+    return Array::scalar(array.data() + distance, array.dtype());
+  }
   Array element = copy(array.view({{}, {}, array.layout().offset + distance}));
   element.set_scalar(true);
   return element;

@@ -14,7 +14,8 @@ namespace plait {
 namespace {
 
 bool is_plain(const Array& array) {
-  return !array.is_traced() && is_c_contiguous(array.layout(), itemsize(array.dtype()));
+  return !array.is_traced() && array.device() == nullptr &&
+         is_c_contiguous(array.layout(), itemsize(array.dtype()));
 }
 
 const Array* whole_mask(const Array& array, std::span<const Selector> selectors) {

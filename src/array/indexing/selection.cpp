@@ -5,14 +5,17 @@
 #include <vector>
 
 #include "array/elementwise.h"
+#include "array/evaluation/action.h"
 #include "array/evaluation/booking.h"
 #include "array/evaluation/deferral.h"
 #include "array/evaluation/evaluate.h"
 #include "array/evaluation/launch.h"
 #include "array/evaluation/profile.h"
 #include "array/evaluation/readers.h"
+#include "array/placement.h"
 #include "array/primitive.h"
 #include "array/reduction.h"
+#include "array/write.h"
 #include "backend/cpu/opaque.h"
 #include "backend/cpu/selection.h"
 #include "base/error.h"
@@ -97,17 +100,25 @@ void prepare_to_write(const Array& target, std::span<const Array> inputs) {
 
 void scatter_in_place(const Op& operation, const Array& target, const Array& positions,
                       const Array& values, int axis) {
-  prepare_to_write(target, std::array{values, positions});
+  Device* const device = target.device();
+  if (device != nullptr && !accelerator(*device).can_run(operation, target.dtype())) {
+    return assign(target, scatter_by(operation, target, positions, values, axis));
+  }
+  const std::array inputs{to_device(positions, device), to_device(values, device)};
+  prepare_to_write(target, inputs);
 
   // These references tell other threads that the inputs are being read.
-  const std::array held{positions.value(), values.value()};
-  const cpu::Elements result = elements_of(target);
-  const std::array inputs{result, elements_of(positions), elements_of(values)};
+  const std::array held{inputs[0].value(), inputs[1].value()};
+  Action action{.buffers = {}, .op = &operation, .axes = axis_bit(axis), .device = device};
+  SmallVector<Address, 4> addresses;
+  for (const Array* operand : {&target, &target, &inputs[0], &inputs[1]}) {
+    action.operands.push_back({operand->layout(), operand->dtype()});
+    addresses.push_back(address_of(*operand->storage().node()));
+  }
   const double start = Profile::is_active() ? Profile::now() : 0;
   {
     const WriteInFlight in_flight(target.storage());
-    run_detached(cpu::estimate_microseconds(operation, result, inputs),
-                 [&] { cpu::run_opaque(operation, axis_bit(axis), result, inputs); });
+    run_detached(estimate_microseconds(action, addresses), [&] { run(action, addresses); });
   }
   if (start == 0) return;
   const int64_t bytes = values.size() * itemsize(values.dtype());
@@ -121,7 +132,9 @@ void scatter_in_place(const Op& operation, const Array& target, const Array& pos
 Bounds bounds_of(const Array& integers) {
   const std::array ends{min(integers), max(integers)};
   evaluate(ends);
-  const auto read = [](const Array& end) { return *reinterpret_cast<const int64_t*>(end.data()); };
+  const auto read = [](const Array& end) {
+    return *reinterpret_cast<const int64_t*>(to_device(end, nullptr).data());
+  };
   return {read(ends[0]), read(ends[1])};
 }
 

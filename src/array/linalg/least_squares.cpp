@@ -6,6 +6,7 @@
 #include "array/creation.h"
 #include "array/linalg/algebra.h"
 #include "array/linalg/matrix_routine.h"
+#include "array/placement.h"
 #include "array/reduction.h"
 #include "array/tracing/record.h"
 #include "array/tracing/tracing.h"
@@ -125,7 +126,8 @@ const Lstsq least_squares;
 
 bool has_residuals(const Array& a, const Array& rank) {
   if (rows_of(a) <= columns_of(a)) return false;
-  return is_abstract(rank) || Number::load(rank.data(), rank.dtype()).integer() == columns_of(a);
+  return is_abstract(rank) ||
+         Number::load(to_device(rank, nullptr).data(), rank.dtype()).integer() == columns_of(a);
 }
 
 Array rcond_for(const Array& a, const std::optional<Array>& given) {

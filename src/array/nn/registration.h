@@ -35,8 +35,9 @@ namespace nn {
 template <class Callable>
 void register_layer(std::string_view name, std::vector<ffi::Parameter> parameters,
                     Callable callable) {
-  ffi::register_function(concat("op.", name), std::move(callable),
-                         {.parameters = std::move(parameters), .lock = ffi::Lock::held}, {});
+  register_placed(ffi::Function(concat("op.", name), std::move(callable),
+                                {.parameters = std::move(parameters), .lock = ffi::Lock::held},
+                                {}));
 }
 
 }  // namespace nn

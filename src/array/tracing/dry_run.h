@@ -55,12 +55,6 @@ inline bool is_spared(const Layout& layout, DType dtype) {
   return dry_run != nullptr && !dry_run->affords(layout.size(), dtype);
 }
 
-/// As `Array::allocated`, or else hollow.
-inline Array allocated_unless_spared(Layout layout, DType dtype) {
-  if (!is_spared(layout, dtype)) return Array::allocated(std::move(layout), dtype);
-  return BoundedDryRun::current()->hollow({layout.size()}, dtype).view(std::move(layout));
-}
-
 bool is_hollow(const Array& array);
 
 /// The caller must give it a trace that makes it hollow.

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "array/elementwise.h"
+#include "array/placement.h"
 #include "array/tracing/dry_run.h"
 #include "array/tracing/mirror.h"
+#include "array/write.h"
 #include "backend/cpu/routine.h"
 #include "base/error.h"
 #include "base/host.h"
@@ -38,7 +40,8 @@ unsigned read_by_derivatives(const Op& step, std::span<const Array> inputs) {
   if (cpu::Routine::of(step) != nullptr) return ((1U << inputs.size()) - 1) | 1U << max_arity;
   if (!step.is_listed()) return 0;  // A user's kernel has its rule from `with_custom_rule`.
   const bool is_linear = &step == &op<"sum">() || &step == &op<"cumsum">() ||
-                         &step == &op<"gather">() || step.updates_first_input;
+                         &step == &op<"gather">() || &step == &op<"transfer">() ||
+                         step.updates_first_input;
   unsigned reads = 0;
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (is_linear) {
@@ -124,9 +127,7 @@ Array record_primitive(const Op& op, std::span<const Array> inputs, AxisMask axe
 void record_write(const Array& target, const Array& source, FunctionRef<void()> run) {
   Levels levels = levels_through(source);
   check_stays_inside(target, levels);
-  const int64_t size = itemsize(target.dtype());
-  const bool covers =
-      target.size() * size == target.storage().node()->bytes() && is_packed(target.layout(), size);
+  const bool covers = covers_storage(target);
   levels |= covers ? levels_of(target) & Level::running(Level::Kind::jit) : levels_of(target);
 
   Ref<Trace> trace = make_ref<Trace>(Trace::Kind::update, target, levels);
@@ -140,7 +141,7 @@ void record_write(const Array& target, const Array& source, FunctionRef<void()> 
   trace->time = ++Storage::clock;  // Keeping the source may have recorded a step.
   if (!is_hollow(source) && (covers || !is_hollow(target))) {
     // A write that covers a hollow array makes it real, so it needs memory.
-    if (is_hollow(target)) target.storage().replace(Node::allocated(trace->bytes));
+    if (is_hollow(target)) target.storage().replace(allocate_node(trace->bytes, target.device()));
     run();
   }
   set_trace(target, std::move(trace));

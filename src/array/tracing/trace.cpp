@@ -56,6 +56,7 @@ Trace::Trace(Kind kind, const Array& result, Levels levels)
       dtype(result.dtype()),
       layout(result.layout()),
       bytes(result.storage().node()->bytes()),
+      device(result.device()),
       levels(levels),
       time(++Storage::clock) {}
 

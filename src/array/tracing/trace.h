@@ -63,6 +63,7 @@ class Trace {
   DType dtype;
   Layout layout;
   int64_t bytes;  ///< Of the whole storage.
+  Device* device;
   Levels levels;
   uint64_t time;
   std::vector<Edge> inputs;

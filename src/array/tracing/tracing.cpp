@@ -1,5 +1,6 @@
 #include "array/tracing/tracing.h"
 
+#include "array/placement.h"
 #include "array/tracing/dry_run.h"
 #include "array/tracing/trace.h"
 #include "base/error.h"
@@ -7,7 +8,7 @@
 
 namespace plait {
 
-Array concrete(const Array& array, std::string_view call, Reading reading) {
+Array untraced(const Array& array, std::string_view call, Reading reading) {
   if (!array.is_traced()) return array;
   if (is_hollow(array)) throw NeedsValues(call, " needs the values of an array");
   const Levels levels = levels_of(array);
@@ -37,9 +38,14 @@ Array concrete(const Array& array, std::string_view call, Reading reading) {
   return result;
 }
 
+Array concrete(const Array& array, std::string_view call, Reading reading) {
+  Array result = untraced(array, call, reading);
+  return result.device() == nullptr ? result : to_device(result, nullptr);
+}
+
 void refuse_if_traced(const Array& array, std::string_view call) {
   if (!array.is_traced()) return;
-  concrete(array, call, Reading::number);
+  untraced(array, call, Reading::number);
   throw TypeError(call, " can't see the bytes of an array that is being differentiated. Pass it ",
                   "through plait.stop_gradient first.");
 }

@@ -21,9 +21,12 @@ enum class Reading : uint8_t {
   number,
 };
 
-/// An untraced handle on the elements, from which `call` may read them. Raises TypeError, with the
-/// user's line and a remedy, if that would drop a derivative, or freeze a value that `vmap` or
-/// `jit` must let vary.
+/// An untraced handle on the elements, from which `call` may learn their values. Raises TypeError,
+/// with the user's line and a remedy, if that would drop a derivative, or freeze a value that
+/// `vmap` or `jit` must let vary.
+Array untraced(const Array& array, std::string_view call, Reading reading);
+
+/// As `untraced`, and in main memory: the elements of an accelerator's array are copied.
 Array concrete(const Array& array, std::string_view call, Reading reading);
 
 /// Raises TypeError if the array is traced at all.

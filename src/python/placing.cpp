@@ -1,0 +1,40 @@
+#include "python/placing.h"
+
+#include "python/array_object.h"
+#include "python/parameters.h"
+
+namespace plait::python {
+namespace {
+
+/// A list may hold itself, so the search has a limit. Conversion refuses one that is nested deeper.
+// NOLINTNEXTLINE(misc-no-recursion)
+bool add_arrays(OperandDevices& devices, std::span<PyObject* const> objects, int depth) {
+  for (PyObject* object : objects) {
+    if (PyList_Check(object) || PyTuple_Check(object)) {
+      const std::span items(PySequence_Fast_ITEMS(object), PySequence_Fast_GET_SIZE(object));
+      if (depth > max_ndim || !add_arrays(devices, items, depth + 1)) return false;
+    } else if (is_array(object)) {
+      devices.add(array_of(object));
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+CallDevice::CallDevice(std::string_view name, std::span<PyObject* const> arguments,
+                       nb::handle device) {
+  if (!device.is_none()) {
+    scope_.emplace(to_accelerator(device));
+  } else if (accelerators_in_use) {
+    enter(name, arguments);
+  }
+}
+
+void CallDevice::enter(std::string_view name, std::span<PyObject* const> arguments) {
+  OperandDevices devices(name);
+  add_arrays(devices, arguments, 0);
+  scope_.emplace(devices.common());
+}
+
+}  // namespace plait::python
