@@ -31,7 +31,12 @@ from plait._functions import *
 from plait._io import *
 from plait._mapped import memmap as memmap
 from plait._profile import profile as profile
-from plait._running import eval as eval, explain as explain
+from plait._running import (
+    eval as eval,
+    explain as explain,
+    get_num_threads as get_num_threads,
+    set_num_threads as set_num_threads,
+)
 from plait._transforms import *
 
 __version__ = "0.1.0"
@@ -45,9 +50,6 @@ else:
     __all__ = [name for name in _numpy.__all__ if not name.startswith("_")] + ["__version__"]
     globals().update({name: vars(_core)[name] for name in __all__ if name in vars(_core)})
     CompileError = _core.CompileError
-
-get_num_threads = _core.get_num_threads
-set_num_threads = _core.set_num_threads
 
 amax = _core.max
 amin = _core.min

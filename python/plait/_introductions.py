@@ -12,11 +12,36 @@ from types import ModuleType
 from typing import Any
 
 import plait
-from plait import _core, _fallback
+from plait import _core, _pandas
+from plait._dask import chunks
+from plait._transforms import pickling
+from plait._transforms.arguments import Transformed
 
 
-def _to_dask(chunk_types: Any) -> None:
-    chunk_types.register_chunk_type(plait.ndarray)
+def _to_cloudpickle(cloudpickle: Any) -> None:
+    reduce = functools.partial(pickling.reduce_for, cloudpickle)
+    for kind in (_core.Jitted, Transformed, plait.custom_vjp):
+        cloudpickle.CloudPickler.dispatch_table[kind] = reduce
+
+
+def _to_dask_arrays(_: object) -> None:
+    from plait._dask import arrays
+
+    arrays.register()
+
+
+def _to_dask_sizes(sizes: Any) -> None:
+    sizes.sizeof.register(plait.ndarray, chunks.size_of)
+
+
+def _to_dask_tokens(tokens: Any) -> None:
+    tokens.normalize_token.register(plait.ndarray, chunks.token_of)
+
+
+def _to_dask_workers(_: object) -> None:
+    from plait._dask import transport
+
+    transport.register()
 
 
 def _to_einops(backends: Any) -> None:
@@ -42,29 +67,38 @@ def _to_json(encoder: Any) -> None:
     encoder.JSONEncoder.default = default
 
 
-def _to_pandas(common: Any) -> None:
-    """Every key passes through this function, before pandas looks for NumPy's classes in it."""
-    resolve = common.apply_if_callable
+def _to_threadpoolctl(threadpoolctl: Any) -> None:
+    class PlaitController(threadpoolctl.LibController):  # type: ignore[misc]
+        user_api = internal_api = "plait"
+        # The dot leaves out plait's own OpenBLAS, whose threads follow the pool's.
+        filename_prefixes = ("libplait.",)
+        get_num_threads = staticmethod(plait.get_num_threads)
+        set_num_threads = staticmethod(plait.set_num_threads)
 
-    @functools.wraps(resolve)
-    def apply_if_callable(*args: Any, **kwargs: Any) -> Any:
-        key = resolve(*args, **kwargs)
-        return _fallback.to_numpy(key, "pandas") if isinstance(key, plait.ndarray) else key
+        def get_version(self) -> str:
+            return plait.__version__
 
-    common.apply_if_callable = apply_if_callable
+    threadpoolctl.register(PlaitController)
 
 
 _INTRODUCTIONS = {
-    "dask.array.chunk_types": _to_dask,
+    "cloudpickle": _to_cloudpickle,
+    "dask.array.backends": _to_dask_arrays,
+    "dask.sizeof": _to_dask_sizes,
+    "dask.tokenize": _to_dask_tokens,
+    "distributed.protocol": _to_dask_workers,
     "einops._backends": _to_einops,
     "json.encoder": _to_json,
-    "pandas.core.common": _to_pandas,
+    "pandas": _pandas.exchange_arguments,
+    "pandas.core.common": _pandas.exchange_keys,
+    "pandas.core.dtypes.cast": _pandas.exchange_values,
+    "threadpoolctl": _to_threadpoolctl,
 }
 
 
 def _introduce(module: ModuleType) -> None:
     # A version that has changed these names must still be importable.
-    with contextlib.suppress(AttributeError):
+    with contextlib.suppress(AttributeError, ImportError):
         _INTRODUCTIONS[module.__name__](module)
 
 

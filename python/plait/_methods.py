@@ -80,6 +80,7 @@ def to_numpy(self: ndarray) -> numpy.ndarray[Any, Any]:
 
 _PROTOCOLS = {
     "__array_function__": _dispatch.array_function,
+    "__array_priority__": 0.0,
     "__array_namespace__": _dispatch.array_namespace,
     "to_numpy": to_numpy,
 }

@@ -238,6 +238,7 @@ class Pool {
 };
 
 std::atomic<int> thread_count = 0;  ///< Zero until first use.
+std::atomic<int> callers = 0;  ///< How many threads are inside a loop that could use the pool.
 std::atomic<bool> pool_taken = false;
 Pool* pool = nullptr;  ///< Guarded by `pool_taken`.
 
@@ -245,7 +246,26 @@ Pool* pool = nullptr;  ///< Guarded by `pool_taken`.
 [[maybe_unused]] const int fork_handler = pthread_atfork(nullptr, nullptr, [] {
   pool = nullptr;
   pool_taken = false;
+  callers = 0;
 });
+
+/// Counts its thread among the callers, each of which occupies a CPU.
+class Caller {
+ public:
+  Caller() : others_(callers.fetch_add(1, std::memory_order_relaxed)) {}
+  Caller(const Caller&) = delete;
+  Caller& operator=(const Caller&) = delete;
+  ~Caller() { callers.fetch_sub(1, std::memory_order_relaxed); }
+
+  int threads_left() const { return num_threads() - others_; }
+
+ private:
+  int others_;
+};
+
+void run_alone(int64_t count, Task task) {
+  for (int64_t index = 0; index < count; ++index) task(index, 0);
+}
 
 }  // namespace
 
@@ -262,10 +282,12 @@ void set_num_threads(int count) {
 }
 
 void parallel_for(int64_t count, int max_workers, Task task) {
-  const auto workers = static_cast<int>(std::min<int64_t>({count, max_workers, num_threads()}));
+  const auto wanted = static_cast<int>(std::min<int64_t>({count, max_workers, num_threads()}));
+  if (wanted <= 1) return run_alone(count, task);
+  const Caller caller;
+  const int workers = std::min(wanted, caller.threads_left());
   if (workers <= 1 || pool_taken.exchange(true, std::memory_order_acquire)) {
-    for (int64_t index = 0; index < count; ++index) task(index, 0);
-    return;
+    return run_alone(count, task);
   }
   struct GiveBack {
     ~GiveBack() { pool_taken.store(false, std::memory_order_release); }

@@ -142,15 +142,6 @@ nb::object make_jitted(nb::handle function, nb::handle positions, nb::handle nam
   return result;
 }
 
-/// As a function is, it is pickled by name if that leads to it. Otherwise it is jitted again.
-nb::object reduce_for_pickle(nb::handle self) {
-  const Jitted& jitted = parts_of(self).jitted();
-  nb::list positions;
-  for (const Py_ssize_t position : jitted.statics.positions) positions.append(position);
-  return import_from("plait._transforms.jitting", "reduce_for_pickle")(self, positions,
-                                                                       jitted.statics.names);
-}
-
 PyTypeObject* make_jitted_type() {
   static auto members = std::to_array<PyMemberDef>({
       {"__vectorcalloffset__", T_PYSSIZET, offsetof(JittedObject, call), READONLY, {}},
@@ -182,8 +173,6 @@ void define_jitted(nb::module_& module) {
   module.attr("Jitted") = nb::handle(reinterpret_cast<PyObject*>(jitted_type));
   define_method(jitted_type, "clear_cache(self)", "Forgets every trace, and frees what they hold.",
                 [](nb::handle self) { parts_of(self).jitted().cache.clear(); });
-  define_method(jitted_type, "__reduce__(self)", "How to find or rebuild it, for `pickle`.",
-                [](nb::handle self) { return reduce_for_pickle(self); });
   module.def("make_jitted", make_jitted);
 }
 

@@ -136,6 +136,32 @@ TEST_F(ThreadPool, ANestedLoopRunsOnItsCaller) {
   });
 }
 
+TEST_F(ThreadPool, OtherCallersCountAmongItsThreads) {
+  std::atomic<bool> has_begun = false;
+  std::atomic<bool> may_end = false;
+  std::thread other;
+  // The other caller finds the pool taken, and is still in its loop when the pool is free again.
+  parallel_for(2, 2, [&](int64_t index, int) {
+    if (index != 0) return;
+    other = std::thread([&] {
+      parallel_for(2, 2, [&](int64_t, int) {
+        has_begun = true;
+        while (!may_end) std::this_thread::yield();
+      });
+    });
+    while (!has_begun) std::this_thread::yield();
+  });
+  std::atomic<int> arrived = 0;
+  parallel_for(100, threads, [&](int64_t, int worker) {
+    EXPECT_LT(worker, threads - 1);
+    ++arrived;
+    while (arrived < threads - 1) std::this_thread::yield();
+  });
+  may_end = true;
+  other.join();
+  meet(threads, [](int64_t, int) {});
+}
+
 TEST_F(ThreadPool, SeveralThreadsMayLoopAndResizeAtOnce) {
   std::array<std::thread, 3> callers;
   for (std::thread& caller : callers) {

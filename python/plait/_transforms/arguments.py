@@ -2,10 +2,12 @@
 
 import functools
 import operator
+import types
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, SupportsIndex
 
 from plait import _core
+from plait._transforms import pickling
 
 Function = Callable[..., Any]
 Argnums = SupportsIndex | Iterable[SupportsIndex]
@@ -16,10 +18,30 @@ def check_callable(name: str, function: object) -> None:
         raise TypeError(f"{name} needs a function, not {type(function).__name__}")
 
 
-def wraps(name: str, function: Function) -> Callable[[Function], Function]:
-    """As `functools.wraps`, but a callable object doesn't pass on its state."""
-    check_callable(name, function)
-    return functools.wraps(function, updated=())
+class Transformed:
+    """What a transform returns. It acts as a function does, but unlike a closure it pickles."""
+
+    __qualname__: str
+
+    def __init__(self, run: Function, transform: Function, f: Function, *options: object) -> None:
+        check_callable(transform.__name__, f)
+        functools.update_wrapper(self, f, updated=())  # A callable object keeps its state.
+        self._run, self._made_by = run, (transform, (f, *options))
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        return self._run(*args, **kwargs)
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        return self if instance is None else types.MethodType(self, instance)
+
+    def __repr__(self) -> str:
+        transform, (f, *_) = self._made_by
+        return f"<{transform.__name__} of {f!r}>"
+
+    def _recipe(self) -> tuple[Any, ...]:
+        return self._made_by
+
+    __reduce__ = pickling.reduce
 
 
 def to_positions(argnums: Argnums) -> tuple[int, ...]:

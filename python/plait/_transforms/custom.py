@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from plait import _core
 from plait._core import ndarray
+from plait._transforms import pickling
 from plait._transforms.arguments import Function, check_callable, flatten_arrays
 
 
@@ -90,6 +91,7 @@ class _Call:
 class custom_vjp:
     """Wraps `f`, so that `defvjp` can give it a reverse-mode derivative."""
 
+    __qualname__: str
     __wrapped__: Function
     _backward: Function
 
@@ -118,6 +120,12 @@ class custom_vjp:
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else types.MethodType(self, instance)
+
+    def _recipe(self) -> tuple[Any, ...]:
+        """The rules are state, since they may call this function."""
+        return type(self), (self.__wrapped__,), vars(self)
+
+    __reduce__ = pickling.reduce
 
     def _by_position(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
         """With defaults filled in, so that `backward` always returns as many cotangents."""

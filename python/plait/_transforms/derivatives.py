@@ -9,10 +9,10 @@ from plait._fallback import Recorder, offer_to_trace
 from plait._transforms.arguments import (
     Argnums,
     Function,
+    Transformed,
     check_callable,
     choose_arguments,
     flatten_arrays,
-    wraps,
 )
 
 
@@ -96,24 +96,22 @@ def grad(f: Function, argnums: Argnums = 0, has_aux: bool = False) -> Function:
     function returns `(gradient, aux)`.
     """
 
-    @wraps("grad", f)
     def gradient_of(*args: Any, **kwargs: Any) -> Any:
         function, point = choose_arguments("grad", f, argnums, args, kwargs)
         value, gradient = _differentiate("grad", function, point, has_aux)
         return (gradient, value[1]) if has_aux else gradient
 
-    return gradient_of
+    return Transformed(gradient_of, grad, f, argnums, has_aux)
 
 
 def value_and_grad(f: Function, argnums: Argnums = 0, has_aux: bool = False) -> Function:
     """As `grad`, but the new function returns what `f` does and the gradient, as a pair."""
 
-    @wraps("value_and_grad", f)
     def value_and_gradient_of(*args: Any, **kwargs: Any) -> Any:
         function, point = choose_arguments("value_and_grad", f, argnums, args, kwargs)
         return _differentiate("value_and_grad", function, point, has_aux)
 
-    return value_and_gradient_of
+    return Transformed(value_and_gradient_of, value_and_grad, f, argnums, has_aux)
 
 
 def vjp(f: Function, *primals: Any, has_aux: bool = False) -> tuple[Any, ...]:

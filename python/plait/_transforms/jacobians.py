@@ -6,7 +6,7 @@ from typing import Any
 
 from plait import _core
 from plait._core import ndarray
-from plait._transforms.arguments import Argnums, Function, choose_arguments, wraps
+from plait._transforms.arguments import Argnums, Function, Transformed, choose_arguments
 from plait._transforms.derivatives import Linearized
 
 
@@ -70,7 +70,6 @@ def _blocks(linearized: Linearized) -> list[list[ndarray]]:
 
 
 def _jacobian(name: str, f: Function, argnums: Argnums, has_aux: bool) -> Function:
-    @wraps(name, f)
     def jacobian_of(*args: Any, **kwargs: Any) -> Any:
         linearized = Linearized(name, *choose_arguments(name, f, argnums, args, kwargs), has_aux)
         rows = [
@@ -89,9 +88,10 @@ def jacobian(f: Function, argnums: Argnums = 0, has_aux: bool = False) -> Functi
     Its result has the shape `output.shape + input.shape`. For trees, it is the output's tree with
     the input's at each leaf. `argnums` and `has_aux` are as for `grad`.
     """
-    return _jacobian("jacobian", f, argnums, has_aux)
+    return Transformed(_jacobian("jacobian", f, argnums, has_aux), jacobian, f, argnums, has_aux)
 
 
 def hessian(f: Function, argnums: Argnums = 0, has_aux: bool = False) -> Function:
     """The `jacobian` of the `jacobian`, of shape `output.shape + input.shape + input.shape`."""
-    return _jacobian("hessian", _jacobian("hessian", f, argnums, has_aux), argnums, has_aux)
+    first = _jacobian("hessian", f, argnums, has_aux)
+    return Transformed(_jacobian("hessian", first, argnums, has_aux), hessian, f, argnums, has_aux)

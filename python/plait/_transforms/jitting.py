@@ -1,14 +1,13 @@
 """Makes jitted functions. Calling one is the extension's job."""
 
-import contextlib
 import functools
 import inspect
-import sys
 from collections.abc import Iterable
 from typing import Any
 
 from plait import _core
-from plait._transforms.arguments import Argnums, Function, to_positions, wraps
+from plait._transforms import pickling
+from plait._transforms.arguments import Argnums, Function, check_callable, to_positions
 from plait._transforms.draws import RefusingDraws
 
 _Kind = inspect.Parameter
@@ -54,17 +53,19 @@ def jit(
         return functools.partial(
             jit, static_argnums=static_argnums, static_argnames=static_argnames
         )
-    imitate = wraps("jit", f)
+    check_callable("jit", f)
     positions = set(to_positions(() if static_argnums is None else static_argnums))
     names = {static_argnames} if isinstance(static_argnames, str) else set(static_argnames or ())
     if positions or names:
         positions, names = _both_spellings(f, positions, names)
-    return imitate(_core.make_jitted(RefusingDraws(f), positions, names))
+    jitted = _core.make_jitted(RefusingDraws(f), positions, names)
+    vars(jitted)["_statics"] = sorted(positions), sorted(names)
+    return functools.update_wrapper(jitted, f, updated=())
 
 
-def reduce_for_pickle(jitted: Any, positions: list[int], names: frozenset[str]) -> Any:
-    with contextlib.suppress(AttributeError, KeyError):
-        path = jitted.__qualname__.split(".")
-        if functools.reduce(getattr, path, sys.modules[jitted.__module__]) is jitted:
-            return jitted.__qualname__
-    return jit, (jitted.__wrapped__, positions, names)
+def _recipe(jitted: Any) -> tuple[Any, ...]:
+    return jit, (jitted.__wrapped__, *jitted._statics)
+
+
+_core.Jitted._recipe = _recipe  # type: ignore[attr-defined]
+_core.Jitted.__reduce__ = pickling.reduce  # type: ignore[method-assign, assignment]

@@ -7,7 +7,7 @@ from numpy.exceptions import AxisError
 
 from plait import _core, _fallback, tree
 from plait._core import ndarray
-from plait._transforms.arguments import Function, wraps
+from plait._transforms.arguments import Function, Transformed
 
 
 def _is_none(value: object) -> bool:
@@ -98,7 +98,6 @@ def vmap(f: Function, in_axes: Any = 0, out_axes: Any = 0) -> Function:
     input_axes = _Axes("in_axes", tuple(in_axes) if isinstance(in_axes, list) else in_axes)
     output_axes = _Axes("out_axes", out_axes)
 
-    @wraps("vmap", f)
     def mapped(*args: Any, **kwargs: Any) -> Any:
         leaves, structure = _core.flatten_tree((args, kwargs))
         axes = input_axes.for_leaves_of(args, "positional arguments")
@@ -116,4 +115,4 @@ def vmap(f: Function, in_axes: Any = 0, out_axes: Any = 0) -> Function:
 
         return example.result_with(_core.vmap(run, _batches(leaves, axes)))
 
-    return mapped
+    return Transformed(mapped, vmap, f, in_axes, out_axes)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import functools
 import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar
@@ -247,12 +248,12 @@ class Symbol(Arithmetic, ffi.Object):  # type: ignore[misc]
 
         It holds the arrays themselves, and so sees later writes to them.
         """
-        bound = as_arrays({**(params or {}), **more})
+        return functools.partial(self._run_bound, as_arrays({**(params or {}), **more}))
 
+    def _run_bound(
+        self, bound: dict[str, ndarray], /, *args: ArrayLike, **kwargs: ArrayLike
+    ) -> list[ndarray]:
         def unbound() -> list[str]:
             return [name for name in self.list_arguments() if name not in bound]
 
-        def run(*args: ArrayLike, **kwargs: ArrayLike) -> list[ndarray]:
-            return list(_native.run(self, as_arrays(_by_name(unbound, args, kwargs)), bound))
-
-        return run
+        return list(_native.run(self, as_arrays(_by_name(unbound, args, kwargs)), bound))

@@ -1,0 +1,1 @@
+"""What Dask needs to know of plait. `_introductions` tells it, once both are imported."""
