@@ -144,7 +144,8 @@ struct Convolution {
     const bool is_depthwise = filter_count() == groups && channels_per_group() == 1;
     if (is_depthwise && depth() <= most_fused_taps) return tap_by_tap();
     const bool keeps_order = has_channels_innermost(images);
-    if (window_count() >= fewest_windows_in_place &&
+    const bool is_on_host = images.device() == nullptr && filters.device() == nullptr;
+    if (is_on_host && window_count() >= fewest_windows_in_place &&
         (keeps_order || filter_count() / groups >= full_vector)) {
       return by_reading_windows_in_place();
     }

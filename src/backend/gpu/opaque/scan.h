@@ -1,0 +1,12 @@
+/// Running sums and products. A line that one thread takes whole gets the CPU's bits; a longer one
+/// is combined in chunks, which depend on the shape alone.
+#pragma once
+
+#include "backend/gpu/opaque/operand.h"
+
+namespace plait::gpu {
+
+/// `combine` is `add` or `multiply`. The operands are not empty.
+void scan(Gpu& gpu, const Op& combine, const Operand& result, const Operand& terms, int axis);
+
+}  // namespace plait::gpu
