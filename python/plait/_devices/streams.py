@@ -43,6 +43,7 @@ class Device(str):
         _core.select_device(_entered.outer_devices.pop())
 
     def memory(self) -> Memory:
+        """How much memory it has, and how much of that plait holds."""
         return Memory(*handle_of(self).memory())
 
     def queued(self) -> int:

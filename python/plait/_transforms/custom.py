@@ -113,6 +113,7 @@ class custom_vjp:
         return self
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """Calls `f`, or under a derivative the `forward` that `defvjp` was given."""
         inputs, arguments = _take_arrays(self._by_position(args, kwargs))
         call = _Call(self, arguments, inputs)
         outputs = _core.custom_vjp(call.plain, call.forward, inputs)
