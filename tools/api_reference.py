@@ -9,6 +9,8 @@ import numpy
 from native_names import paragraph
 from public_names import MODULES, Name, public_names
 
+from plait import _functions
+
 PAGE = Path(__file__).parents[1] / "docs/api.md"
 
 INTRODUCTION = """Each public name that NumPy lacks, with the beginning of its docstring; `help`
@@ -29,7 +31,7 @@ def owner_of(name: Name) -> str:
 def is_beyond_numpy(name: Name) -> bool:
     last = name.path.rpartition(".")[2]
     # What is in `_functions` is NumPy's, even if the installed version lacks it.
-    is_composition = str(getattr(name.value, "__module__", "")).startswith("plait._functions")
+    is_composition = owner_of(name) == "plait" and hasattr(_functions, last)
     is_array_method = owner_of(name) == "plait.sym.Symbol" and hasattr(numpy.ndarray, last)
     is_special = last.startswith("__") and not (last == "__call__" and name.signature)
     return not (name.is_numpys or is_composition or is_array_method or is_special)

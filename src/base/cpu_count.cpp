@@ -36,9 +36,9 @@ std::string_view environment(const char* name) {
 
 }  // namespace
 
-int usable_cpu_count() {
+int usable_cpu_count(const std::string& root) {
   const double cpus = affinity_count();
-  return static_cast<int>(std::min(cpus, std::ceil(cgroup_cpu_quota().value_or(cpus))));
+  return static_cast<int>(std::min(cpus, std::ceil(cgroup_cpu_quota(root).value_or(cpus))));
 }
 
 std::optional<int> requested_thread_count(std::string_view plait_value,

@@ -30,11 +30,15 @@ std::string describe_processor() {
 
 }  // namespace
 
-std::string key_of(const Recipe& recipe, const Compiler& compiler) {
+const Platform& Platform::current() {
   // Never destroyed, because a build may still be running when exit begins.
-  static const std::string& processor = *new std::string(digest_of(describe_processor()));
-  const std::vector<std::string> facts{PLAIT_VERSION,
-                                       processor,
+  static const Platform& platform = *new Platform{PLAIT_VERSION, digest_of(describe_processor())};
+  return platform;
+}
+
+std::string key_of(const Recipe& recipe, const Compiler& compiler, const Platform& platform) {
+  const std::vector<std::string> facts{platform.version,
+                                       platform.processor,
                                        compiler.identity,
                                        digest_of_list(recipe.flags),
                                        digest_of_list(recipe.link_flags),

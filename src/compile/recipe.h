@@ -30,8 +30,18 @@ struct Recipe {
   Environment environment = Environment::current();
 };
 
-/// A digest of plait's version, the processor, the compiler, the flags and the source. It leaves
+/// What compiled code is for.
+struct Platform {
+  std::string version;    ///< plait's.
+  std::string processor;  ///< A digest of its model and instruction sets.
+
+  /// The caller holds the guard.
+  static const Platform& current();
+};
+
+/// A digest of the platform, the compiler, the flags and the source. It leaves
 /// out included files, since only the compiler can tell which they are. The caller holds the guard.
-std::string key_of(const Recipe& recipe, const Compiler& compiler);
+std::string key_of(const Recipe& recipe, const Compiler& compiler,
+                   const Platform& platform = Platform::current());
 
 }  // namespace plait::compile

@@ -108,6 +108,13 @@ def test_sync_compiles_before_the_first_run_and_other_processes_use_the_cache(ru
     assert run(f"repeat_until(lambda: tier() == 'compiled'); {once}", CC=compiler) == "compiled 0"
 
 
+def test_each_instruction_set_has_its_own_entry_in_the_cache(run):
+    source = "tier(); print(compilers_started())"
+    names = plait._core.available_instruction_sets()
+    started = [run(source, PLAIT_ISA=name, PLAIT_NATIVE="sync") for name in [*names, names[0]]]
+    assert started == ["1"] * len(names) + ["0"]
+
+
 def test_neither_work_nor_exit_waits_for_a_compiler(run, mock_compiler):
     source = """
         repeat_until(lambda: os.path.exists("started"))

@@ -6,6 +6,8 @@
 #include <filesystem>
 #include <fstream>
 
+#include "base/cpu_count.h"
+
 namespace plait {
 namespace {
 
@@ -52,6 +54,17 @@ TEST_F(Cgroup, Version1FindsAGroupThatIsMountedAsTheTop) {
   write("sys/fs/cgroup/memory/memory.limit_in_bytes", "4096");
   EXPECT_EQ(cgroup_cpu_quota(root), 0.5);
   EXPECT_EQ(cgroup_memory_limit(root), 4096);
+}
+
+TEST_F(Cgroup, ThePoolFitsAQuotaAndIsNotEnlargedByOne) {
+  const int unlimited = usable_cpu_count(root);
+  write("proc/self/cgroup", "0::/");
+  write("sys/fs/cgroup/cpu.max", "30000 100000");
+  EXPECT_EQ(usable_cpu_count(root), 1);
+  write("sys/fs/cgroup/cpu.max", "150000 100000");
+  EXPECT_EQ(usable_cpu_count(root), std::min(unlimited, 2));
+  write("sys/fs/cgroup/cpu.max", "9000000000 100000");
+  EXPECT_EQ(usable_cpu_count(root), unlimited);
 }
 
 }  // namespace

@@ -60,6 +60,16 @@ TEST_F(Caching, AnotherSourceFlagOrSearchPathIsAnotherEntry) {
   EXPECT_EQ(compilers_for({.source = source}), 1);
 }
 
+TEST_F(Caching, AnotherVersionOrProcessorIsAnotherKey) {
+  const Recipe recipe{.source = returning("1")};
+  const Compiler compiler{{"cc"}, "identity"};
+  const Platform& here = Platform::current();
+  const std::string key = key_of(recipe, compiler);
+  EXPECT_EQ(key_of(recipe, compiler, {here.version, here.processor}), key);
+  EXPECT_NE(key_of(recipe, compiler, {here.version + ".1", here.processor}), key);
+  EXPECT_NE(key_of(recipe, compiler, {here.version, digest_of("another")}), key);
+}
+
 TEST_F(Caching, AReplacedCompilerIsNoticedEvenBehindAWrapper) {
   for (const char* wrapper : {"", "env "}) {
     for (const int version : {1, 22}) {

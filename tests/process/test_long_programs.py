@@ -145,3 +145,36 @@ def test_a_backlog_of_other_work_leaves_a_value_too_large_to_store_pending():
     totals = [x[:DEFERRED].sum() for _ in range(10_000)]
     assert totals[0] == totals[-1] == numpy.arange(DEFERRED).sum()
     assert differences[5].max() == 5
+
+
+@pytest.mark.parametrize("step", [rebind, smooth_in_place, shift_and_lower])
+def test_the_work_of_a_loop_that_never_reads_its_state_is_linear_in_its_turns(step):
+    def work_of(turns):
+        state = ramp(plait, DEFERRED)
+        with plait.profile() as profile:
+            for turn in range(turns):
+                state = step(plait, state, turn)
+            plait.eval(state)
+        return len(profile.kernels), sum(kernel.bytes_read for kernel in profile.kernels)
+
+    for short, long in zip(work_of(2000), work_of(8000), strict=True):
+        assert 0 < long < 4.5 * short
+
+
+def test_the_record_of_a_million_operations_is_dropped_with_only_a_small_stack():
+    run_python("""
+        from concurrent.futures import ThreadPoolExecutor
+        import threading
+        import plait
+
+        def chain(x):
+            for _ in range(1_000_000):
+                x = -x
+            return x
+
+        def record_and_drop():
+            assert plait.vjp(chain, plait.array(3.0))[0] == 3
+
+        threading.stack_size(512 * 1024)
+        ThreadPoolExecutor().submit(record_and_drop).result()
+    """)

@@ -3,9 +3,12 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <atomic>
+#include <ctime>
 #include <mutex>
 #include <utility>
 
+#include "base/address_space.h"
 #include "base/error.h"
 #include "base/placement.h"
 #include "base/thread_pool.h"
@@ -25,6 +28,38 @@ constexpr int most_own_threads = 24;
 /// How many `Blas::Threads` live. `fork` waits for unlocked work, so it never copies a held lock.
 std::mutex threads_lock;
 int threads_users = 0;
+
+constexpr int64_t mebibyte = 1 << 20;
+
+/// A work buffer of the bundled build and of a usual one, with a little to spare.
+constexpr int64_t bundled_buffer_bytes = 34 * mebibyte;
+constexpr int64_t system_buffer_bytes = 130 * mebibyte;
+
+/// The bundled library's code, and the buffer that it maps as it loads.
+constexpr int64_t loading_bytes = 32 * mebibyte + bundled_buffer_bytes;
+
+/// Enough for the stacks and buffers of all its own threads.
+constexpr int64_t ample_bytes = 1024 * mebibyte;
+
+/// The callers that found room scarce, and may not yet have their buffers.
+std::atomic<int> cramped_callers = 0;
+
+/// Measuring takes longer than a small call, so good news is trusted for one tick of the clock.
+bool is_room_ample() {
+  static std::atomic<int64_t> ample_at = -1;
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+  const int64_t tick = int64_t{now.tv_sec} * 1'000'000'000 + now.tv_nsec;
+  if (ample_at.load(std::memory_order_relaxed) == tick) return true;
+  if (address_space_left() < ample_bytes) return false;
+  ample_at.store(tick, std::memory_order_relaxed);
+  return true;
+}
+
+[[noreturn]] void fail_for_room(int64_t bytes) {
+  throw MemoryError("unable to allocate ", bytes / mebibyte,
+                    " MiB for OpenBLAS within the process's limit on memory");
+}
 
 /// Confines this thread to the CPU that it is on, for as long as it lives.
 class OneCpu {
@@ -95,7 +130,7 @@ Blas::Blas(SharedLibrary library)
 }
 
 Blas::Threads::Threads(const Blas& blas) : blas_(blas) {
-  const int count = std::min(num_threads(), most_own_threads);
+  const int count = is_room_ample() ? std::min(num_threads(), most_own_threads) : 1;
   const std::lock_guard lock(threads_lock);
   if (++threads_users > 1 || !blas_.is_bundled_) return;
   blas_.set_threads_(count);
@@ -107,6 +142,20 @@ Blas::Threads::~Threads() {
   if (--threads_users == 0 && blas_.is_bundled_) blas_.set_threads_(1);
 }
 
+Blas::Call::Call() : is_counted_(!is_room_ample()) {
+  if (!is_counted_) return;
+  const int64_t each = get()->is_bundled_ ? bundled_buffer_bytes : system_buffer_bytes;
+  const int64_t room = address_space_left();
+  const int64_t bytes = ++cramped_callers * each;
+  if (bytes <= room) return;
+  --cramped_callers;
+  fail_for_room(bytes);
+}
+
+Blas::Call::~Call() {
+  if (is_counted_) --cramped_callers;
+}
+
 void* Blas::find(const std::string& name) const {
   return library_.has(prefix_ + name) ? library_.address_of(prefix_ + name) : nullptr;
 }
@@ -114,6 +163,7 @@ void* Blas::find(const std::string& name) const {
 const Blas* Blas::get() {
   // It is never unloaded, since other threads may be inside it at exit.
   static const Blas* const blas = []() -> const Blas* {
+    if (address_space_left() < loading_bytes) fail_for_room(loading_bytes);
     try {
       return new Blas(open_without_threads());
     } catch (const RuntimeError&) {

@@ -59,7 +59,21 @@ class Blas {
     const Blas& blas_;
   };
 
-  /// Null if the machine has no OpenBLAS. Any thread may call this, and use what it returns.
+  /// One must live during each call. OpenBLAS maps a work buffer for each of its callers, and ends
+  /// the process if it can't, so this raises MemoryError if a limit leaves no room for one.
+  class Call {
+   public:
+    Call();
+    Call(const Call&) = delete;
+    Call& operator=(const Call&) = delete;
+    ~Call();
+
+   private:
+    bool is_counted_;
+  };
+
+  /// Null if the machine has no OpenBLAS. Any thread may call this, and use what it returns. Raises
+  /// MemoryError, and tries again next time, if there is no room to load it.
   static const Blas* get();
 
   template <class T>

@@ -100,6 +100,7 @@ bool multiply_by_blas(const Product& product, bool add) {
   if (!a || !b || !c || library == nullptr) return false;
   if (c->transposed) return multiply_by_blas<T>(product.transposed(), add);
 
+  const Blas::Call room;
   const BlasRoutines<T>& blas = library->routines<T>();
   const auto rows = static_cast<int>(product.rows);
   const auto columns = static_cast<int>(product.columns);

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <type_traits>
 
+#include "backend/cpu/blas.h"
+
 namespace plait::cpu::linalg {
 
 /// A Fortran subroutine with at most two one-letter options, whose last argument is its status.
@@ -35,6 +37,7 @@ class Subroutine {
   int call(Addresses... addresses) const {
     // Fortran takes the length of each string after the other arguments.
     using Signature = void(Addresses..., int* status, size_t, size_t);
+    const Blas::Call room;
     int status = 0;
     reinterpret_cast<Signature*>(function_)(addresses..., &status, 1, 1);
     return status;
