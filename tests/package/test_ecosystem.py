@@ -54,6 +54,19 @@ pd.Series(t).apply(xp.sqrt)
 pd.DataFrame(X).groupby(numpy.asarray(c)).agg(xp.mean)
 """.strip().splitlines()
 
+TABLES = """
+pd.Series([1.5, None, y.max()])
+pd.Series([y.max(), "text"])
+pd.Series(y.astype("float32").max(), index=[c.min(), c.max()])
+[{"peak": row.max(), "at": row.argmax(), "rises": row[1] > row[0]} for row in X]
+pd.DataFrame(X).assign(peak=y.max())
+pd.Series(t).map(lambda u: xp.array([u, 0.5]).max())
+pd.Series(y).groupby(c).agg(lambda group: xp.array(group).max())
+pd.Series(y).iloc[c.min() : y.argmax() + 1]
+pd.DataFrame(X) - X[::-1]
+pd.unique(c)
+""".strip().splitlines()
+
 KEPT = """
 einops.rearrange(X, "(a b) c -> c a b", b=4)
 einops.reduce(X, "(a b) c -> c a", "mean", b=4)
@@ -116,6 +129,12 @@ def test_einops_and_dask_compute_with_plait(call):
     got = run(call, plait, **LIBRARIES)
     assert isinstance(got, plait.ndarray)
     assert_agree(got, run(call, numpy, **LIBRARIES), call)
+
+
+@pytest.mark.parametrize("call", TABLES)
+def test_pandas_makes_the_same_table(call):
+    got, want = (pandas.DataFrame(run(call, xp, pd=pandas)) for xp in (plait, numpy))
+    pandas.testing.assert_frame_equal(got, want)
 
 
 @pytest.mark.parametrize("call", PLOTS)
