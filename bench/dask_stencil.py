@@ -11,14 +11,12 @@ import time
 from pathlib import Path
 from typing import Any
 
-import numpy
 from distributed import wait
 from measuring import print_table
 
-import plait
-
 heat = runpy.run_path(str(Path(__file__).parents[1] / "examples/cluster_heat.py"))
 
+BACKENDS = ("numpy", "plait")
 STEPS_PER_EXCHANGE = (8, 1)
 
 
@@ -38,6 +36,8 @@ def compare(grids: list[Any], exchanges: int, steps: int, rounds: int) -> list[s
             start = time.perf_counter()
             results.append(finished(heat["simulate"](fresh, exchanges, steps)))
             best[place] = min(best[place], time.perf_counter() - start)
+    kinds = tuple(type(result[:1, :1].compute()).__module__ for result in results)
+    assert kinds == BACKENDS, f"the chunks came from {kinds}"
     difference = abs(results[0] - results[1]).max().compute()
     assert difference < 1e-12, f"the results differ by {difference}"
     theirs, ours = best
@@ -49,14 +49,12 @@ def main() -> None:
     parser.add_argument("--scheduler", help="the address of another cluster's scheduler")
     parser.add_argument("--side", type=int, default=4096)
     parser.add_argument("--chunk", type=int, default=2048)
-    parser.add_argument("--exchanges", type=int, default=4)
+    parser.add_argument("--exchanges", type=int, default=2)
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
 
     with heat["connect"](options.scheduler):
-        grids = [
-            finished(heat["ripples"](xp, options.side, options.chunk)) for xp in (numpy, plait)
-        ]
+        grids = [finished(heat["ripples"](options.side, options.chunk, name)) for name in BACKENDS]
         print_table(
             f"Heat on {options.side} x {options.side} float64, in chunks of side {options.chunk},"
             f" for {options.exchanges} exchanges of borders",

@@ -5,9 +5,9 @@ Needs dask and distributed. It starts two workers on this machine, unless given 
 
 import argparse
 import time
-from types import ModuleType
 from typing import Any
 
+import dask
 import dask.array as da
 from distributed import Client
 
@@ -25,9 +25,10 @@ def diffuse(u: Any, steps: int) -> Any:
     return u
 
 
-def ripples(xp: ModuleType, side: int, chunk: int) -> Any:
-    """The first temperatures, in chunks of `xp`'s arrays, which the workers make."""
-    wave = da.sin(da.arange(side, chunks=chunk, like=xp.empty(0)) * (2 * xp.pi * WAVES / side))
+def ripples(side: int, chunk: int, backend: str = "plait") -> Any:
+    """The first temperatures, in chunks that the workers make."""
+    with dask.config.set({"array.backend": backend}):
+        wave = da.sin(da.arange(side, chunks=chunk) * (2 * plait.pi * WAVES / side))
     return wave[:, None] * wave
 
 
@@ -57,7 +58,7 @@ def main() -> None:
 
     with connect(options.scheduler):
         start = time.perf_counter()
-        first = ripples(plait, options.side, options.chunk)
+        first = ripples(options.side, options.chunk)
         last = simulate(first, options.exchanges, options.steps)
         # These ripples keep their shape, and shrink by the same factor at each step.
         factor = 1 - 8 * RATE * plait.sin(plait.pi * WAVES / options.side) ** 2

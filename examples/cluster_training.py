@@ -24,14 +24,14 @@ def spirals(seed: int, count: int) -> Shard:
     arms, radii = random.integers(ARMS, size=count), random.uniform(0.1, 1, count)
     angles = 2 * np.pi * arms / ARMS + 4 * radii + random.normal(0, 0.15, count)
     points = radii[:, None] * np.stack([np.cos(angles), np.sin(angles)], axis=1)
-    return points.astype(np.float32), arms
+    return np.array(points, np.float32), np.array(arms)
 
 
 def initial_params() -> Params:
     random = np.random.default_rng(0)
     shapes = {"hidden": (2, HIDDEN), "bias": (HIDDEN,), "output": (HIDDEN, ARMS)}
     return {
-        name: random.normal(0, shape[0] ** -0.5, shape).astype(np.float32)
+        name: np.array(random.normal(0, shape[0] ** -0.5, shape), np.float32)
         for name, shape in shapes.items()
     }
 

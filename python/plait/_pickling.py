@@ -25,23 +25,22 @@ def _is_message(owner: object) -> bool:
     return type(owner) is numpy.ndarray and owner.ndim == 1 and owner.dtype == numpy.uint8
 
 
-def _take_from(message: _NumPyArray, data: _NumPyArray) -> _core.ndarray:
-    """A direct view, with no memoryview between, becomes private when the message is dropped."""
-    if 2 * data.nbytes < message.nbytes or not message.flags.writeable:
-        return _core.array(data)
+def _direct_view(message: _NumPyArray, data: _NumPyArray) -> _NumPyArray:
+    """With no memoryview between, the memory becomes private when the message is dropped."""
     offset = data.ctypes.data - message.ctypes.data
     view = numpy.ndarray(data.shape, data.dtype, message, offset, data.strides)
     view.flags.writeable = data.flags.writeable
-    return _core.asarray(view)
+    return view
 
 
 def rebuild(data: _NumPyArray) -> _core.ndarray:
     """Shares memory that came out of band, but copies what could never become private."""
     owner = _owner_of(data)
+    must_copy = type(owner) in (bytes, bytearray)
     if _is_message(owner):
-        return _take_from(owner, data)
-    convert = _core.array if type(owner) in (bytes, bytearray) else _core.asarray
-    return convert(data, device="cpu")
+        must_copy = 2 * data.nbytes < owner.nbytes or not owner.flags.writeable
+        data = data if must_copy else _direct_view(owner, data)
+    return _core.asarray(data, device="cpu", copy=must_copy or None)
 
 
 def move(array: _core.ndarray, device: str) -> _core.ndarray:

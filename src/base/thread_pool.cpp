@@ -238,7 +238,7 @@ class Pool {
 };
 
 std::atomic<int> thread_count = 0;  ///< Zero until first use.
-std::atomic<int> callers = 0;  ///< How many threads are inside a loop that could use the pool.
+std::atomic<int> callers = 0;       ///< How many threads are inside a loop that could use the pool.
 std::atomic<bool> pool_taken = false;
 Pool* pool = nullptr;  ///< Guarded by `pool_taken`.
 

@@ -88,6 +88,14 @@ def test_plait_is_a_back_end_with_numpys_values(call):
     assert_same(got, compute(call, numpy))
 
 
+@pytest.mark.parametrize("call", [c for c in MADE_BY_THE_BACK_END if "RandomState" not in c])
+def test_its_tasks_are_not_mistaken_for_numpys(call):
+    with dask.config.set({"array.backend": "plait"}):
+        ours = eval(call)
+    both = dask.compute(ours, eval(call), scheduler="sync")
+    assert list(map(type, both)) == [plait.ndarray, numpy.ndarray]
+
+
 def test_chunks_can_be_made_numpys():
     got = compute("x.to_backend('numpy')", plait)
     assert type(got) is numpy.ndarray

@@ -153,11 +153,12 @@ def test_spilled_chunks_come_back_from_disk(client):
     assert_same(got, want @ want.T)
 
 
-def test_a_full_collection_gives_cached_memory_back():
+@pytest.mark.parametrize("relieve", [gc.collect, lambda: serialize_bytes(plait.ones(3))])
+def test_collecting_or_spilling_gives_cached_memory_back(relieve):
     plait.eval(plait.arange(MEBIBYTE))
-    assert plait._core.memory_use()[1] > 0
-    gc.collect()
-    assert plait._core.memory_use()[1] == 0
+    assert plait._core.memory_use()[1] > MEBIBYTE
+    relieve()
+    assert plait._core.memory_use()[1] < MEBIBYTE
 
 
 def test_each_worker_has_one_thread(client):
@@ -208,7 +209,7 @@ def test_a_job_survives_the_death_of_a_worker(client, tmp_path):
                 file.write(str(os.getpid()))
         except FileExistsError:
             return chunk
-        os.kill(os.getpid(), signal.SIGKILL)
+        return os.kill(os.getpid(), signal.SIGKILL)
 
     workers = client.run(os.getpid).values()
     start = ramp(numpy, 200, 200)

@@ -7,6 +7,7 @@ import numpy
 from dask.array import backends, chunk_types, dispatch
 
 import plait
+import plait.random
 
 
 class _Bits(numpy.random.PCG64):
@@ -14,21 +15,26 @@ class _Bits(numpy.random.PCG64):
 
 
 def _create(name: str, *args: Any, **options: Any) -> Any:
-    example = "like" if name == "arange" else "meta"
-    if options.get(example) is None:
-        options[example] = plait.empty(0)
     with dask.config.set({"array.backend": "numpy"}):
         return getattr(dask.array, name)(*args, **options)
 
 
-def _creator(name: str) -> Any:
-    return staticmethod(lambda *args, **options: _create(name, *args, **options))
+def _filled(name: str) -> Any:
+    def create(*args: Any, meta: Any = None, **options: Any) -> Any:
+        return _create(name, *args, meta=plait.empty(0) if meta is None else meta, **options)
+
+    return staticmethod(create)
 
 
 class _Backend(backends.ArrayBackendEntrypoint):
-    RandomState = property(lambda self: plait.random.RandomState)
+    RandomState = plait.random.RandomState
     default_bit_generator = _Bits
-    arange, empty, full, ones, zeros = map(_creator, ("arange", "empty", "full", "ones", "zeros"))
+    empty, full, ones, zeros = map(_filled, ("empty", "full", "ones", "zeros"))
+
+    @staticmethod
+    def arange(*args: Any, **options: Any) -> Any:
+        """With `like`, its tasks would have the names of NumPy's, and so could get their chunks."""
+        return _Backend.to_backend(_create("arange", *args, **options))
 
     @classmethod
     def to_backend_dispatch(cls) -> Any:

@@ -30,7 +30,7 @@ def token_of(chunk: ndarray) -> Any:
     from dask.tokenize import normalize_object, normalize_token
 
     if type(chunk) is not ndarray:
-        return normalize_object(chunk)  # type: ignore[no-untyped-call]
+        return normalize_object(chunk)
     elements = numpy.ascontiguousarray(without_repeats(chunk).to_device("cpu"))
     kind = "plait", str(chunk.device), _core.is_scalar(chunk)
     return kind, chunk.shape, normalize_token(elements)

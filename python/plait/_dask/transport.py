@@ -16,7 +16,9 @@ from plait._pickling import rebuild
 _OLDEST_GENERATION = 2
 
 
-def _serialize(chunk: ndarray) -> tuple[dict[str, Any], list[Any]]:
+def _serialize(chunk: ndarray, context: object = None) -> tuple[dict[str, Any], list[Any]]:
+    if context is None:
+        _core.empty_cache()  # It is being spilled, and those before it were freed into the cache.
     if type(chunk) is not ndarray or _core.is_scalar(chunk) or chunk.device != "cpu":
         raise NotImplementedError  # Dask then pickles it.
     elements = numpy.asarray(without_repeats(chunk))

@@ -67,5 +67,5 @@ def _recipe(jitted: Any) -> tuple[Any, ...]:
     return jit, (jitted.__wrapped__, *jitted._statics)
 
 
-_core.Jitted._recipe = _recipe  # type: ignore[attr-defined]
+_core.Jitted._recipe = _recipe  # type: ignore[method-assign, assignment]
 _core.Jitted.__reduce__ = pickling.reduce  # type: ignore[method-assign, assignment]

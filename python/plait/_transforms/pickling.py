@@ -19,7 +19,7 @@ class Remakable(Protocol):
 def _is_found_by_name(function: Remakable) -> bool:
     try:
         path = function.__qualname__.split(".")
-        return functools.reduce(getattr, path, sys.modules[function.__module__]) is function  # type: ignore[comparison-overlap]
+        return functools.reduce(getattr, path, sys.modules[function.__module__]) is function
     except (AttributeError, KeyError):
         return False
 
