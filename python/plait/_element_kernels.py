@@ -99,7 +99,7 @@ class ElementwiseKernel(_Kernel):
     ) -> Any:
         """Takes the inputs, and then all the outputs or none. With only raw arrays, give `size`.
 
-        `stream` and `block_size` make no difference on the CPU.
+        `stream` and `block_size` make no difference: the call joins the loops of its neighbours.
         """
         _check_stream(stream)
         results = self._kernel(args, size)

@@ -6,19 +6,9 @@
 namespace plait::kernel {
 namespace {
 
-/// The position after the token at `at`, or after the whole group if it opens one.
-size_t after(Tokens tokens, size_t at) {
-  int depth = 0;
-  do {
-    if (tokens[at].is_one_of({"(", "[", "{"})) ++depth;
-    if (tokens[at].is_one_of({")", "]", "}"})) --depth;
-  } while (++at < tokens.size() && depth > 0);
-  return at;
-}
-
 bool is_annotation(const Token& token) {
   return token.is_one_of({"__attribute__", "__declspec", "alignas", "_Alignas", "_Pragma", "asm",
-                          "__asm__", "noexcept", "throw"});
+                          "__asm__", "noexcept", "throw", "__launch_bounds__"});
 }
 
 bool is_qualifier(const Token& token) {
@@ -39,10 +29,7 @@ bool ends_in_name(Tokens parameter) {
 std::vector<Declaration::Parameter> read_parameters(Tokens list) {
   std::vector<Declaration::Parameter> parameters;
   if (list.size() == 1 && list[0] == "void") return parameters;
-  for (size_t first = 0, end = 0; first < list.size(); first = ++end) {
-    while (end < list.size() && list[end] != ",") end = after(list, end);
-    parameters.push_back(read_parameter(list.subspan(first, end - first)));
-  }
+  for (const Tokens item : split_list(list)) parameters.push_back(read_parameter(item));
   return parameters;
 }
 
@@ -110,6 +97,13 @@ Declaration::Parameter read_parameter(Tokens tokens) {
   if (parameter.brackets > 0) type.push_back({"*"});
   parameter.type = join(type);
   return parameter;
+}
+
+bool needs_typedef(Tokens source, std::string_view type) {
+  const auto defines = [&](const Token& a, const Token& b) {
+    return a == type && b.is_one_of({";", "="});
+  };
+  return contains(source, type) && std::ranges::adjacent_find(source, defines) == source.end();
 }
 
 std::vector<Declaration> find_declarations(Tokens source) {

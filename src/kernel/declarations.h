@@ -31,4 +31,7 @@ std::vector<Declaration> find_declarations(Tokens source);
 
 Declaration::Parameter read_parameter(Tokens tokens);
 
+/// Whether a source names a type, and has no `typedef` or `using` that defines it.
+bool needs_typedef(Tokens source, std::string_view type);
+
 }  // namespace plait::kernel

@@ -6,37 +6,19 @@
 #include <memory>
 #include <span>
 #include <string>
-#include <variant>
 
-#include "array/number.h"
-#include "kernel/invocation.h"
 #include "kernel/library.h"
+#include "kernel/signature.h"
 
 namespace plait::kernel {
-
-using Argument = std::variant<Number, Array>;
-
-/// A call that has been made, and may not have finished.
-struct Receipt {
-  std::string function;
-  std::shared_ptr<const Outcome> outcome;
-  SharedEvent end = {};  ///< Null if the call ran at once.
-
-  /// Waits for the call. Raises RuntimeError if it threw, or if a fork left it behind.
-  const Outcome& wait() const;
-};
 
 class NativeFunction {
  public:
   /// Raises ValueError if there is no such function, and TypeError if its types can't be told.
-  NativeFunction(std::shared_ptr<Library> library, std::string name, const DeclaredTypes& declared);
+  NativeFunction(std::shared_ptr<Library> library, const std::string& name,
+                 const DeclaredTypes& declared);
 
-  const std::string& name() const { return name_; }
-  const Prototype& prototype() const { return prototype_; }
-  Device& device() const { return library_->device(); }
-
-  /// Such as "axpy: argument 2 (const float* x)", to begin a message with.
-  std::string describe_parameter(size_t index) const;
+  const Signature& signature() const { return signature_; }
 
   /// Raises unless the function can be called here, now, with that many arguments.
   void check_call(size_t argument_count) const;
@@ -49,16 +31,11 @@ class NativeFunction {
   Receipt submit(std::span<const Argument> arguments, std::function<void()> notify) const;
 
  private:
-  using Accesses = SmallVector<Access, 8>;
-
   Invocation bind(std::span<const Argument> arguments, Accesses& accesses) const;
-  Element to_element(size_t index, const Argument& argument) const;
-  const Array& checked_array(size_t index, const Argument& argument) const;
 
   std::shared_ptr<Library> library_;
-  std::string name_;
-  void* address_;
-  Prototype prototype_;
+  Finding finding_;
+  Signature signature_;
 };
 
 }  // namespace plait::kernel

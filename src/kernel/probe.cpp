@@ -87,12 +87,7 @@ std::string define_integers(Tokens source) {
   }};
   std::string text;
   for (const auto& type : types) {
-    const auto defines = [&](const Token& a, const Token& b) {
-      return a == type[0] && b.is_one_of({";", "="});
-    };
-    if (!contains(source, type[0]) || std::ranges::adjacent_find(source, defines) != source.end()) {
-      continue;
-    }
+    if (!needs_typedef(source, type[0])) continue;
     text += concat("typedef __", type[1], "_TYPE__ ", type[0], ";\n");
   }
   return text;

@@ -112,6 +112,7 @@ void check_can_call(std::string_view name, const Prototype& prototype) {
 }  // namespace
 
 bool CType::accepts(DType given) const {
+  if (lanes % 2 == 0 && is_complex(given)) return real_dtype(given) == dtype;
   return !dtype || given == *dtype || (is_char && is_integer(given) && itemsize(given) == 1);
 }
 

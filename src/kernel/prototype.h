@@ -25,6 +25,7 @@ struct CType {
   bool is_const = false;            ///< Of what is pointed to.
   bool is_char = false;             ///< Plain `char` stands for bytes of either sign.
   std::string text = {};            ///< As the user wrote it, for messages.
+  int lanes = 1;                    ///< More if it points to a GPU's vectors, such as `float4`.
 
   bool accepts(DType given) const;
 };

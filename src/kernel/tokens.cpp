@@ -44,34 +44,77 @@ bool is_blank(std::string_view piece) {
          std::isspace(static_cast<uint8_t>(piece[0])) != 0;
 }
 
+struct Reading {
+  std::vector<Token> code;
+  std::vector<std::vector<Token>> directives;
+};
+
+Reading read(std::string_view source) {
+  Reading reading;
+  bool is_in_directive = false;
+  int conditions = 0;
+  while (!source.empty()) {
+    const std::string_view piece = source.substr(0, first_length(source));
+    source.remove_prefix(piece.size());
+    if (piece == "\n") is_in_directive = false;
+    if (is_blank(piece)) continue;
+    if (is_in_directive) {
+      std::vector<Token>& directive = reading.directives.back();
+      if (directive.empty() && piece.starts_with("if")) ++conditions;
+      if (directive.empty() && piece == "endif") --conditions;
+      directive.push_back({piece});
+    } else if (piece == "#") {
+      is_in_directive = true;
+      reading.directives.emplace_back();
+    } else {
+      reading.code.push_back({piece, conditions > 0});
+    }
+  }
+  return reading;
+}
+
 }  // namespace
 
-bool Token::is_word() const { return is_in_word(text[0]) && !is_digit(text[0]); }
+bool Token::is_word() const { return !text.empty() && is_in_word(text[0]) && !is_digit(text[0]); }
+
+bool Token::is_number() const { return !text.empty() && is_digit(text[0]); }
 
 bool Token::is_one_of(std::initializer_list<std::string_view> texts) const {
   return std::ranges::find(texts, text) != texts.end();
 }
 
-std::vector<Token> tokenize(std::string_view source) {
-  enum class Place : uint8_t { code, after_hash, directive } place = Place::code;
-  int conditions = 0;
-  std::vector<Token> tokens;
-  while (!source.empty()) {
-    const std::string_view piece = source.substr(0, first_length(source));
-    source.remove_prefix(piece.size());
-    if (piece == "\n") place = Place::code;
-    if (is_blank(piece) || place == Place::directive) continue;
-    if (place == Place::after_hash) {
-      if (piece.starts_with("if")) ++conditions;
-      if (piece == "endif") --conditions;
-      place = Place::directive;
-    } else if (piece == "#") {
-      place = Place::after_hash;
-    } else {
-      tokens.push_back({piece, conditions > 0});
-    }
+std::vector<Token> tokenize(std::string_view source) { return read(source).code; }
+
+std::vector<std::vector<Token>> find_directives(std::string_view source) {
+  return read(source).directives;
+}
+
+size_t after(Tokens tokens, size_t at) {
+  int depth = 0;
+  do {
+    if (tokens[at].is_one_of({"(", "[", "{"})) ++depth;
+    if (tokens[at].is_one_of({")", "]", "}"})) --depth;
+  } while (++at < tokens.size() && depth > 0);
+  return at;
+}
+
+size_t find_outside_groups(Tokens tokens, size_t at, std::string_view text) {
+  while (at < tokens.size() && !tokens[at].is_one_of({text, ")", "]", "}"})) at = after(tokens, at);
+  return std::min(at, tokens.size());
+}
+
+std::vector<Tokens> split_list(Tokens list) {
+  std::vector<Tokens> items;
+  for (size_t first = 0, end = 0; first < list.size(); first = end + 1) {
+    end = find_outside_groups(list, first, ",");
+    items.push_back(list.subspan(first, end - first));
   }
-  return tokens;
+  return items;
+}
+
+bool reads(Tokens tokens, size_t at, std::initializer_list<std::string_view> texts) {
+  return at <= tokens.size() && texts.size() <= tokens.size() - at &&
+         std::ranges::equal(tokens.subspan(at, texts.size()), texts, {}, &Token::text);
 }
 
 bool contains(Tokens tokens, std::string_view text) {

@@ -8,6 +8,7 @@
 #include "kernel/elements/kernels.h"
 #include "python/bindings.h"
 #include "python/parameters.h"
+#include "python/placing.h"
 
 namespace plait::python {
 namespace {
@@ -20,6 +21,7 @@ using Strings = std::vector<std::string>;
 /// Returns the caller's own objects for the outputs that it gave.
 nb::list call(const kernel::ElementKernel& kernel, const nb::tuple& arguments,
               FunctionRef<Arrays(std::span<const Operand>)> run) {
+  const CallDevice there(kernel.name(), {arguments.ptr()});
   const size_t inputs = kernel.parameters().inputs().size();
   std::deque<OperandArgument> converted;
   std::deque<Output> outputs;

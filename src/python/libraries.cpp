@@ -1,4 +1,5 @@
-/// Libraries and calls of their functions. The public classes are in python/plait/_library.py.
+/// Libraries and calls of their functions. The public classes are in
+/// python/plait/_devices/library.py.
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
@@ -6,23 +7,29 @@
 #include <plait/dlpack.h>
 
 #include "array/evaluation/booking.h"
+#include "device/devices.h"
 #include "device/mailbox.h"
+#include "kernel/gpu/function.h"
 #include "kernel/native_function.h"
 #include "python/bindings.h"
 #include "python/dlpack.h"
 #include "python/dtypes.h"
 #include "python/foreign.h"
 #include "python/operands.h"
+#include "python/parameters.h"
 
 namespace plait::python {
 namespace {
 
 using kernel::Argument;
+using kernel::GpuFunction;
 using kernel::NativeFunction;
+using kernel::Signature;
 using Words = std::vector<std::string>;
 
-struct LibraryHandle {
-  std::shared_ptr<kernel::Library> library;
+template <class Library>
+struct Handle {
+  std::shared_ptr<Library> library;
 };
 
 /// It is made before the call, so that no interrupt can part a queued call from its future.
@@ -34,8 +41,7 @@ struct CallHandle {
 /// Converts one argument, and names it in any error.
 class ArgumentReader {
  public:
-  ArgumentReader(const NativeFunction& function, size_t index)
-      : function_(function), index_(index) {}
+  ArgumentReader(const Signature& function, size_t index) : function_(function), index_(index) {}
 
   Argument read(nb::handle object) const {
     if (is_array(object)) return array_of(object);
@@ -84,28 +90,29 @@ class ArgumentReader {
       return share(import_from("numpy", "asarray")(checked(PyMemoryView_FromObject(object.ptr()))));
     }
     if (!has_dlpack(object)) refuse(repr_of(object.type()));
-    if (nb::hasattr(object, "__dlpack_device__")) check_is_on_the_cpu(object);
+    if (nb::hasattr(object, "__dlpack_device__")) check_is_within_reach(object);
     return import_dlpack(object);
   }
 
-  void check_is_on_the_cpu(nb::handle object) const {
+  /// Importing another GPU's array might fail, or load a driver, before the device is compared.
+  void check_is_within_reach(nb::handle object) const {
     const nb::object place = object.attr("__dlpack_device__")();
-    if (nb::int_(place[0]).equal(nb::int_(int{PLAIT_DL_CPU}))) return;
-    throw ValueError(function_.describe_parameter(index_), " is on ",
-                     nb::str(nb::getattr(object, "device", place)).c_str(),
-                     ", but the kernel was built for ", function_.device().name());
+    const bool is_on_the_cpu = nb::int_(place[0]).equal(nb::int_(int{PLAIT_DL_CPU}));
+    if (is_on_the_cpu == (&function_.device() == &cpu_device())) return;
+    function_.refuse_device(index_, nb::str(nb::getattr(object, "device", place)).c_str());
   }
 
-  const NativeFunction& function_;
+  const Signature& function_;
   size_t index_;
 };
 
-std::vector<Argument> read_arguments(const NativeFunction& function, const nb::tuple& objects) {
+template <class Function>
+std::vector<Argument> read_arguments(const Function& function, const nb::tuple& objects) {
   function.check_call(objects.size());
   std::vector<Argument> arguments;
   arguments.reserve(objects.size());
   for (const nb::handle object : objects) {
-    arguments.push_back(ArgumentReader(function, arguments.size()).read(object));
+    arguments.push_back(ArgumentReader(function.signature(), arguments.size()).read(object));
   }
   return arguments;
 }
@@ -127,7 +134,22 @@ nb::object submit(const NativeFunction& function, const nb::tuple& objects, Call
   }));
 }
 
-std::string describe_prototype(const NativeFunction& function) {
+/// Without a `call`, it waits for the kernel.
+nb::object launch(const GpuFunction& function, const nb::tuple& objects, CallHandle* call,
+                  nb::handle grid, nb::handle block, nb::handle shared_bytes) {
+  return checked(guarded([&]() -> nb::object {
+    const kernel::Launch threads{to_dims(grid), to_dims(block), to_integer(shared_bytes)};
+    std::function<void()> notify;
+    if (call != nullptr) notify = [number = call->number] { mailbox::post(number); };
+    kernel::Receipt receipt = function.submit(read_arguments(function, objects), threads, notify);
+    if (call != nullptr) call->receipt = std::move(receipt);
+    return nb::none();
+  }));
+}
+
+template <class Function>
+std::string describe_prototype(const Function& callable) {
+  const Signature& function = callable.signature();
   std::string parameters;
   for (const kernel::CType& type : function.prototype().parameters) {
     parameters += concat(parameters.empty() ? "" : ", ", type);
@@ -142,22 +164,42 @@ compile::Language to_language(const std::string& name) {
   throw ValueError("language must be 'c', 'c++' or 'fortran', not '", name, "'");
 }
 
-void define_library(nb::module_& module) {
-  nb::class_<LibraryHandle>(module, "LibraryHandle")
+gpu::Gpu& to_gpu(Device& device) {
+  if (auto* const found = dynamic_cast<gpu::Gpu*>(&device)) return *found;
+  throw ValueError(device.name(), " can't run a library's kernels");
+}
+
+template <class Library, class Function>
+void define_handle(nb::module_& module, const char* class_name) {
+  nb::class_<Handle<Library>>(module, class_name)
       .def("log",
-           [](const LibraryHandle& self) {
+           [](const Handle<Library>& self) {
              const std::string& log = self.library->log();
              return checked(PyUnicode_DecodeUTF8(log.data(), std::ssize(log), "replace"));
            })
-      .def("unload", [](const LibraryHandle& self) { self.library->unload(); })
+      .def("unload", [](const Handle<Library>& self) { self.library->unload(); })
       .def(
           "get_function",
-          [](const LibraryHandle& self, std::string name, std::optional<Words> parameters,
+          [](const Handle<Library>& self, const std::string& name, std::optional<Words> parameters,
              std::optional<std::string> result) {
-            return NativeFunction(self.library, std::move(name),
-                                  {std::move(parameters), std::move(result)});
+            return Function(self.library, name, {std::move(parameters), std::move(result)});
           },
           nb::arg("name"), nb::arg("parameters").none(), nb::arg("result").none());
+}
+
+void define_library(nb::module_& module) {
+  using LibraryHandle = Handle<kernel::Library>;
+  using GpuLibraryHandle = Handle<kernel::GpuLibrary>;
+  define_handle<kernel::Library, NativeFunction>(module, "LibraryHandle");
+  define_handle<kernel::GpuLibrary, GpuFunction>(module, "GpuLibraryHandle");
+  module.def("compile_for_gpu", [](Device& device, const std::string& code, Words flags) {
+    return GpuLibraryHandle{
+        std::make_shared<kernel::GpuLibrary>(to_gpu(device), code, std::move(flags))};
+  });
+  module.def("load_on_gpu", [](Device& device, const nb::bytes& binary) {
+    return GpuLibraryHandle{std::make_shared<kernel::GpuLibrary>(
+        to_gpu(device), std::string(binary.c_str(), binary.size()))};
+  });
   module.def("compile_library", [](Device& device, std::string code, const std::string& language,
                                    std::string compiler, Words flags, Words link_flags) {
     compile::Recipe recipe{std::move(code), to_language(language), std::move(compiler),
@@ -177,11 +219,20 @@ void define_calls(nb::module_& module) {
            [](const CallHandle& call) {
              return call.receipt && (!call.receipt->end || call.receipt->end->is_over());
            })
+      .def("post_if_lost",
+           [](const CallHandle& call) {
+             const SharedEvent end = call.receipt ? call.receipt->end : nullptr;
+             if (end && end->status() == Event::Status::lost) mailbox::post(call.number);
+           })
       .def("result", [](const CallHandle& call) { return to_python(call.receipt.value().wait()); });
   nb::class_<NativeFunction>(module, "FunctionHandle")
-      .def("describe", describe_prototype)
+      .def("describe", describe_prototype<NativeFunction>)
       .def("run", run)
       .def("submit", submit);
+  nb::class_<GpuFunction>(module, "GpuFunctionHandle")
+      .def("describe", describe_prototype<GpuFunction>)
+      .def("submit", launch, nb::arg("arguments"), nb::arg("call").none(), nb::arg("grid"),
+           nb::arg("block"), nb::arg("shared_bytes").none());
   module.def("post_number", mailbox::post);
   module.def("collect_numbers", [] {
     void* const token = host().unlock();

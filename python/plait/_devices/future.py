@@ -49,7 +49,7 @@ class Future(concurrent.futures.Future[Any]):
         if self._called_back is None or self._process != os.getpid() or courier.is_this_thread():
             wait_interruptibly(self._is_complete_within, timeout)
         else:
-            wait_interruptibly(self._called_back.wait, timeout)
+            wait_interruptibly(self._has_called_back_within, timeout)
 
     def arrive(self) -> None:
         self._complete()
@@ -65,8 +65,14 @@ class Future(concurrent.futures.Future[Any]):
         try:
             super().exception(seconds)
         except TimeoutError:
+            self._call.post_if_lost()  # After a fault, a GPU's stream posts nothing.
             return False
         return True
+
+    def _has_called_back_within(self, seconds: float) -> bool:
+        assert self._called_back is not None
+        self._call.post_if_lost()
+        return self._called_back.wait(seconds)
 
     def _complete(self) -> None:
         try:
@@ -83,9 +89,7 @@ class Future(concurrent.futures.Future[Any]):
             self._called_back.set()
 
 
-def submit(
-    function: _core.FunctionHandle, arguments: tuple[object, ...], callback: Callback | None
-) -> Future:
+def submit(start: Callable[[_core.CallHandle], None], callback: Callback | None) -> Future:
     if callback is not None and not callable(callback):
         raise TypeError(f"callback must be callable, not {callback!r}")
     courier.prepare()
@@ -96,7 +100,7 @@ def submit(
     try:
         if is_delivered:
             courier.expected[number] = future
-        function.submit(arguments, call)
+        start(call)
     except BaseException:
         if not call.is_queued():
             courier.expected.pop(number, None)

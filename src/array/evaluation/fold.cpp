@@ -9,8 +9,8 @@
 #include "array/evaluation/profile.h"
 #include "array/placement.h"
 #include "array/primitive.h"
-#include "backend/cpu/custom_op.h"
 #include "backend/cpu/kernels.h"
+#include "backend/users_op.h"
 #include "ops/typing.h"
 
 namespace plait {
@@ -31,7 +31,7 @@ Value unrolled(const Op& reduction, const Layout& layout, const Value& input, Ax
     return value;
   };
   const int64_t count = element_count(input.shape(), axes);
-  const cpu::CustomOp* const custom = cpu::CustomOp::of(reduction);
+  const UsersOp* const custom = UsersOp::of(reduction);
   // A sum starts from zero, so it is never -0.
   const bool from_zero = &reduction == &op<"sum">();
   Value result = from_zero ? constant(0, input.dtype) : term(0);

@@ -4,9 +4,12 @@
 #include <forward_list>
 #include <vector>
 
+#include "array/evaluation/action.h"
 #include "array/evaluation/booking.h"
 #include "array/evaluation/evaluate.h"
+#include "array/primitive.h"
 #include "array/sharing.h"
+#include "array/write.h"
 #include "device/device.h"
 
 namespace plait {
@@ -136,6 +139,43 @@ SharedEvent queue_prepared(Stream& stream, std::span<const Access> operands, con
   return end;
 }
 
+/// Packed copies of operands, as arrays on their own device.
+class PackedCopies {
+ public:
+  /// Equal views share a copy, as they would an address.
+  Access stand_in(const Access& access) {
+    const Array& array = *access.array;
+    if (!access.is_staged || array.size() == 0) return access;
+    auto copy = std::ranges::find_if(copies_, [&](const Copy& other) {
+      return &other.original->storage() == &array.storage() &&
+             other.original->dtype() == array.dtype() && other.original->shape() == array.shape() &&
+             same_places(other.original->layout(), array.layout());
+    });
+    if (copy == copies_.end()) {
+      const Layout layout = c_layout(array.shape(), itemsize(array.dtype()));
+      copies_.push_front({&array, arrange(array, array.dtype(), layout)});
+      copy = copies_.begin();
+    }
+    if (access.is_written) copy->written = &array;
+    return {&copy->packed, access.is_written, false};
+  }
+
+  void write_back() const {
+    for (const Copy& copy : copies_) {
+      if (copy.written != nullptr) assign(*copy.written, copy.packed);
+    }
+  }
+
+ private:
+  struct Copy {
+    const Array* original;
+    Array packed;
+    const Array* written = nullptr;  ///< An equal view may be read-only.
+  };
+
+  std::forward_list<Copy> copies_;
+};
+
 }  // namespace
 
 void run_after(Stream& stream, std::span<const Access> operands,
@@ -174,6 +214,27 @@ SharedEvent queue_on(Stream& stream, std::span<const Access> operands,
   } while (stream.wait_for_room() || wait_for_booked_memory() || compute_pending(usages, false) ||
            std::ranges::any_of(usages, clear));
   return queue_prepared(stream, operands, usages, std::move(work));
+}
+
+void launch_on(Stream& stream, std::span<const Access> operands,
+               FunctionRef<void(std::span<const Address>)> launch) {
+  PackedCopies copies;
+  std::vector<Access> passed;
+  for (const Access& access : operands) passed.push_back(copies.stand_in(access));
+  const Usages usages = usages_of(passed);
+  while (stream.wait_for_room() || compute_pending(usages, true) ||
+         std::ranges::any_of(usages, clear_the_way)) {
+  }
+
+  std::vector<Address> addresses;
+  for (const Access& access : passed) {
+    const Array& array = *access.array;
+    addresses.push_back(address_of(*array.storage().node()) +
+                        (array.size() > 0 ? array.layout().offset : 0));
+  }
+  const Uninterrupted cannot_be_undone;
+  launch(addresses);
+  copies.write_back();
 }
 
 }  // namespace plait

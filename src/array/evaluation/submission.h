@@ -6,6 +6,7 @@
 #include <span>
 
 #include "array/evaluation/staging.h"
+#include "backend/accelerator.h"
 #include "device/stream.h"
 
 namespace plait {
@@ -17,5 +18,10 @@ void run_after(Stream& stream, std::span<const Access> operands, FunctionRef<voi
 /// computed first. Returns null, having queued nothing, if foreign code can see an operand.
 SharedEvent queue_on(Stream& stream, std::span<const Access> operands,
                      std::function<void(Addresses)> work);
+
+/// Has `launch` queue work on `stream`, an accelerator's, which keeps the uses of its buffers in
+/// order by itself. `launch` must not release the engine lock.
+void launch_on(Stream& stream, std::span<const Access> operands,
+               FunctionRef<void(std::span<const Address>)> launch);
 
 }  // namespace plait

@@ -1,19 +1,15 @@
-/// An element-wise operation or a reduction that was compiled from a user's source. It has no place
-/// in the operation table, and brings its own kernels, but fuses as any other of its family does.
+/// A user's operation as the CPU runs it, with kernels of its own.
 #pragma once
 
 #include <string>
 
 #include "backend/cpu/kernels.h"
+#include "backend/users_op.h"
 
 namespace plait::cpu {
 
-/// Graphs refer to one by address, so it lasts as long as the process.
-struct CustomOp : Op {
-  static const CustomOp* of(const Op& op) {
-    const bool is_custom = op.family != Family::opaque && op.index == unlisted;
-    return is_custom ? static_cast<const CustomOp*>(&op) : nullptr;
-  }
+struct CustomOp : UsersOp {
+  static const CustomOp* of(const Op& op) { return static_cast<const CustomOp*>(UsersOp::of(op)); }
 
   /// Of an element-wise operation. Each input has the type that it was compiled for.
   Kernel kernel = nullptr;
@@ -24,9 +20,7 @@ struct CustomOp : Op {
   std::string context = {};
   std::string definition = {};
 
-  // Of a reduction.
-  Reducer reducer = {};
-  const Op* combine = nullptr;
+  Reducer reducer = {};  ///< Of a reduction.
 };
 
 }  // namespace plait::cpu

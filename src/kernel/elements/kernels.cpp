@@ -2,6 +2,7 @@
 
 #include "array/creation.h"
 #include "array/elementwise.h"
+#include "array/placement.h"
 #include "array/tracing/trace.h"
 #include "array/views.h"
 #include "array/write.h"
@@ -109,6 +110,7 @@ Arrays ElementKernel::pull_back(const Types& types, const Arrays& values,
   if (partials_.empty())
     throw TypeError("the kernel ", name(), " can't be differentiated, as it was given no partials");
   const size_t count = parameters_.inputs().size();
+  const OnDevice there(values[count].device());
   Dims shape = values[count].shape();
   broadcast(parameters_.inputs(), std::span(values).first(count), shape);
   Scope scope{types, {extent("_in_ind", shape), extent("_out_ind", values[count].shape())}};

@@ -1,5 +1,6 @@
 /// Users' element-wise and reduction kernels. A call is ordinary nodes of the graph, so it fuses
-/// with its neighbours, and `jit` and `vmap` need to know nothing about it.
+/// with its neighbours, and `jit` and `vmap` need to know nothing about it. It runs on the
+/// default device (see array/placement.h).
 #pragma once
 
 #include <memory>
@@ -27,6 +28,7 @@ struct Description {
 /// It must be owned by a `shared_ptr`, since a derivative may outlive the call.
 class ElementKernel : public std::enable_shared_from_this<ElementKernel> {
  public:
+  const std::string& name() const { return setting_->name; }
   const Parameters& parameters() const { return parameters_; }
 
  protected:
@@ -35,7 +37,6 @@ class ElementKernel : public std::enable_shared_from_this<ElementKernel> {
   explicit ElementKernel(const Description& description);
 
   const std::shared_ptr<const Setting>& setting() const { return setting_; }
-  const std::string& name() const { return setting_->name; }
 
   /// Broadcasts the arrays that aren't raw against each other and `shape`, which it widens.
   Arrays broadcast(const std::vector<Parameter>& parameters, std::span<const Array> arrays,

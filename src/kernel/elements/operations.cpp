@@ -7,7 +7,6 @@
 
 #include "backend/cpu/custom_op.h"
 #include "backend/cpu/native.h"
-#include "backend/source/expressions.h"
 #include "base/host.h"
 #include "base/text.h"
 #include "compile/build.h"
@@ -15,6 +14,7 @@
 #include "kernel/elements/calls.h"
 #include "kernel/elements/loops.h"
 #include "kernel/elements/raw_loop.h"
+#include "kernel/elements/wording.h"
 
 namespace plait::kernel {
 namespace {
@@ -23,12 +23,6 @@ using cpu::CustomOp;
 using Role = Scope::Role;
 using Variable = Scope::Variable;
 
-std::string type_name(DType dtype) {
-  if (dtype == DType::boolean) return "bool";
-  if (is_complex(dtype)) return concat("complex<", source::c_type(real_dtype(dtype)), ">");
-  return std::string(source::c_type(computed_type(dtype)));
-}
-
 std::string raw_element(const Variable& variable) {
   return concat(variable.role == Role::raw ? "const " : "", type_name(variable.dtype));
 }
@@ -36,19 +30,6 @@ std::string raw_element(const Variable& variable) {
 std::string declared_type(const Variable& variable) {
   if (variable.is_raw()) return concat("PlaitRaw<", raw_element(variable), ">");
   return variable.role == Role::extent ? "PlaitExtent" : type_name(variable.dtype);
-}
-
-bool has_complex(const Snippet& snippet, const Scope& scope) {
-  return snippet.mentions("complex") ||
-         std::ranges::any_of(scope.types, is_complex, &Scope::Type::dtype) ||
-         std::ranges::any_of(scope.variables, is_complex, &Variable::dtype);
-}
-
-std::string typedefs_of(const Scope& scope) {
-  std::string text;
-  for (const Scope::Type& type : scope.types)
-    text += concat("typedef ", type_name(type.dtype), " ", type.name, ";\n");
-  return text;
 }
 
 /// A function of the scope's variables that have values.
@@ -69,10 +50,10 @@ struct Definition {
     const std::string head = concat(has_calls ? "template <class _Calls> " : "",
                                     "static inline __attribute__((always_inline)) ", returned,
                                     " plait_element(", parameters, ")");
-    // In the loop, `continue` ends an element.
-    text = concat(typedefs_of(scope), head, " {\n", locals, "do {\n#line 1 \"", snippet.part(),
-                  "\"\n", has_calls ? calls.statements : snippet.statements(),
-                  "\n;\n#line 1 \"<plait>\"\n} while (false);\nreturn ", result, ";\n}\n");
+    text =
+        concat(typedefs_of(scope), head, " {\n", locals,
+               as_one_element(snippet.part(), has_calls ? calls.statements : snippet.statements()),
+               "return ", result, ";\n}\n");
     const std::string space = concat("plait_snippets::s", compile::digest_of(text));
     declaration = concat("namespace ", space, " {\n", head, ";\n}\n");
     text = concat("namespace ", space, " {\n", text, "}\n");
@@ -83,11 +64,6 @@ struct Definition {
   std::string text;
   std::string function;
 };
-
-Cost cost_of(const Snippet& snippet) {
-  if (snippet.mentions("for") || snippet.mentions("while")) return Cost::scalar;
-  return find_calls(snippet).operations.empty() ? Cost::division : Cost::transcendental;
-}
 
 /// Whether it can share a file with others. Its macros and declarations would change their meaning.
 bool can_be_inlined(const Snippet& snippet, const Scope& scope) {

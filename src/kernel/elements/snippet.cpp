@@ -7,9 +7,11 @@
 #include "array/creation.h"
 #include "array/elementwise.h"
 #include "array/evaluation/fold.h"
+#include "array/placement.h"
 #include "array/primitive.h"
 #include "array/views.h"
 #include "base/error.h"
+#include "kernel/elements/gpu/operations.h"
 #include "kernel/elements/operations.h"
 #include "plan/loop.h"
 
@@ -34,6 +36,11 @@ bool is_plain_sum(const Snippet& combine, const Snippet& identity) {
     return own == concat(Snippet::result_name, "=(", text, ")");
   };
   return says(combine, "a+b") && (says(identity, "0") || says(identity, "0.0"));
+}
+
+gpu::Gpu& as_gpu(Device& device, std::string_view kernel) {
+  if (auto* const found = dynamic_cast<gpu::Gpu*>(&device)) return *found;
+  throw TypeError(kernel, " can't be compiled for ", device.name());
 }
 
 const Variable& named(const Scope& scope, std::string_view name) {
@@ -73,16 +80,21 @@ Snippet Snippet::expression(std::shared_ptr<const Setting> setting, std::string 
 }
 
 const Op& Snippet::compiled(const Scope& scope, std::string_view result, const Snippet* identity) {
-  std::string key = concat(result, identity != nullptr ? "/" : "=");
+  Device* const device = default_device();
+  std::string key =
+      concat(device != nullptr ? device->name() : "", " ", result, identity != nullptr ? "/" : "=");
   for (const Scope::Type& type : scope.types) key += static_cast<char>(type.dtype);
   for (const Variable& variable : scope.variables) {
     key.append(variable.name)
         .append({variable.value ? '+' : '-', static_cast<char>(variable.dtype)});
   }
   if (const auto known = by_types_.find(key); known != by_types_.end()) return *known->second;
-  const Op& made = identity != nullptr ? reduction_from(*this, *identity, scope)
-                   : has_raw(scope)    ? raw_loop_from(*this, scope, result)
-                                       : operation_from(*this, scope, result);
+  const auto make = [&](auto&... gpu) -> const Op& {
+    if (identity != nullptr) return reduction_from(gpu..., *this, *identity, scope);
+    return has_raw(scope) ? raw_loop_from(gpu..., *this, scope, result)
+                          : operation_from(gpu..., *this, scope, result);
+  };
+  const Op& made = device != nullptr ? make(as_gpu(*device, setting_->name)) : make();
   by_types_.emplace(std::move(key), &made);
   return made;
 }
@@ -100,8 +112,11 @@ Array Snippet::run(const Scope& scope, std::string_view result, const Dims& shap
 }
 
 Array Snippet::run_fused(Scope used, std::string_view result, const Dims& shape) {
-  // An operation takes its shape from an input.
-  if (std::ranges::none_of(used.variables, [](const Variable& x) { return x.value.has_value(); })) {
+  // An operation takes its shape and its device from an input.
+  const auto is_here = [](const Variable& x) {
+    return x.value && (default_device() == nullptr || x.value->device() != nullptr);
+  };
+  if (std::ranges::none_of(used.variables, is_here)) {
     used.variables.push_back({"_unused", DType::boolean, zeros({}, DType::boolean)});
   }
   std::vector<Array> inputs;

@@ -54,7 +54,8 @@ constexpr DType computed_type(DType dtype) {
   return dtype == DType::float16 ? DType::float32 : dtype;
 }
 
-/// It is compiled when first run on each set of types, and raises CompileError then.
+/// It runs on the default device. It is compiled when first run there on each set of types, and
+/// raises CompileError then.
 class Snippet {
  public:
   /// The variable that an `expression` sets.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <map>
 #include <utility>
 #include <vector>
 
@@ -13,6 +14,11 @@
 
 namespace plait::gpu {
 namespace {
+
+std::map<const Op*, OwnKernel>& own_kernels() {
+  static auto& kernels = *new std::map<const Op*, OwnKernel>;
+  return kernels;
+}
 
 /// The first `count` elements, which are adjacent.
 template <class T>
@@ -70,6 +76,7 @@ void update(Gpu& gpu, decltype(scatter)* write, const Operand& result,
 
 void dispatch(Gpu& gpu, const Op& operation, AxisMask axes, const Operand& result,
               std::span<const Operand> inputs) {
+  if (own_kernels().contains(&operation)) return own_kernels().at(&operation)(gpu, result, inputs);
   const auto is = [&](const Op& candidate) { return &operation == &candidate; };
   if (is(op<"matmul">())) return matmul(gpu, {result, inputs[0], inputs[1]});
   if (is(op<"check_positions">())) return check_positions(gpu, result, inputs);
@@ -85,7 +92,12 @@ void dispatch(Gpu& gpu, const Op& operation, AxisMask axes, const Operand& resul
 
 }  // namespace
 
+void attach_kernel(const Op& operation, OwnKernel kernel) {
+  own_kernels().emplace(&operation, std::move(kernel));
+}
+
 bool has_opaque_kernel(const Op& operation, DType dtype) {
+  if (own_kernels().contains(&operation)) return true;
   return operation.family == Family::opaque && operation.is_listed() &&
          operation.kernel_types[index_of(dtype)].has_value();
 }
