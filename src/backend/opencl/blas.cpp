@@ -13,7 +13,7 @@ namespace {
 // CLBlast compiles its kernels anew in every process, and most slowly for a CPU. That pays for
 // products of at least this many multiplications.
 constexpr double smallest_on_gpu = 1 << 24;
-constexpr double smallest_on_cpu = int64_t{1} << 30;
+constexpr double smallest_on_cpu = int64_t{1} << 33;
 
 /// Its tiles would be mostly padding in anything thinner.
 constexpr int64_t shortest_side = 32;

@@ -104,7 +104,9 @@ class Driver final : public gpu::Driver {
   }
 
   gpu::Compiled compile(const std::string& source, std::span<const std::string> options) override {
-    std::string line = options_;
+    const bool names_standard = std::ranges::any_of(
+        options, [](const std::string& option) { return option.starts_with("-cl-std="); });
+    std::string line = names_standard ? options_ : concat(options_, " -cl-std=CL1.2");
     for (const std::string& option : options) line += concat(" ", option);
     return compile_program(context(), device_, source, line);
   }

@@ -77,7 +77,7 @@ std::vector<FoundDevice> find_devices() {
     }
   }
   if (found.empty()) throw RuntimeError(api().library.name(), " ", reason);
-  std::ranges::stable_partition(found, is_gpu);
+  std::stable_partition(found.begin(), found.end(), is_gpu);
   return found;
 }
 
