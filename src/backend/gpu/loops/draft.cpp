@@ -42,8 +42,8 @@ void Draft::join_lanes(int step, int count) {
   if (!variant.has_lanes) return;
   const std::string step_and_span =
       variant.form == Form::down ? concat("inner_threads, ", variant.threads) : "1, inner_threads";
-  source.line(accumulator(step).join_function(count, variant.threads), "(a", step, ", scratch, ",
-              step_and_span, ");");
+  source.line(accumulator(step).join_function(traits, count, variant.threads), "(a", step,
+              ", scratch, ", step_and_span, ");");
 }
 
 }  // namespace plait::gpu

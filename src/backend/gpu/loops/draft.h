@@ -15,7 +15,8 @@ namespace plait::gpu {
 
 struct Draft {
   const Variant& variant;
-  ElementSource elements;
+  const Traits& traits;
+  ElementSource elements{traits.dialect};
   Source source = {};
 
   /// Declares the coordinates along `axes` that the flat `index` stands for.

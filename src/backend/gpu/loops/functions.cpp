@@ -71,15 +71,16 @@ FUNCTION $Type $Type_merge($Type a, $Type b) {
 /// Lanes are joined in groups first, and then each thread merges the groups' results. Few barriers,
 /// and none in a loop, suit the compilers that must turn threads into loops.
 constexpr std::string_view join_pattern = R"(
+$linkage $Type $Type_total(IN_SHARED $Type* slots, uint32_t step, uint32_t span) {
+  $Type total = slots[0];
+  NO_UNROLL for (uint32_t i = step; i < span; i += step) total = $Type_merge(total, slots[i]);
+  return total;
+}
 FUNCTION void $name($Type* values, IN_SHARED Bits128* scratch, uint32_t step, uint32_t span) {
-  IN_SHARED $Type* const slots = (IN_SHARED $Type*)scratch;
+  IN_SHARED $Type* const own = (IN_SHARED $Type*)scratch + THREAD_X;
 $groups
   BARRIER();
-  const uint32_t first = THREAD_X & ~(span - step);
-  $each values[i] = slots[i * $threads + first];
-  NO_UNROLL for (uint32_t next = first + group; next < first + span; next += group) {
-    $each values[i] = $Type_merge(values[i], slots[i * $threads + next]);
-  }
+  $each values[i] = $Type_total(own - (THREAD_X & (span - step)) + i * $threads, group, span);
   BARRIER();
 }
 )";
@@ -96,17 +97,13 @@ constexpr std::string_view groups_by_shuffles = R"(  uint32_t group = step;
     }
   }
   if (group == span) return;
-  $each slots[i * $threads + THREAD_X] = values[i];)";
+  $each own[i * $threads] = values[i];)";
 
-constexpr std::string_view groups_by_leaders =
-    R"(  const uint32_t group = 16 * step < span ? 16 * step : span;
-  $each slots[i * $threads + THREAD_X] = values[i];
+constexpr std::string_view groups_by_leaders = R"(  $each own[i * $threads] = values[i];
   BARRIER();
+  const uint32_t group = 16 * step < span ? 16 * step : span;
   if ((THREAD_X & (group - step)) == 0) {
-    NO_UNROLL for (uint32_t next = THREAD_X + step; next < THREAD_X + group; next += step) {
-      $each values[i] = $Type_merge(values[i], slots[i * $threads + next]);
-    }
-    $each slots[i * $threads + THREAD_X] = values[i];
+    $each own[i * $threads] = $Type_total(own + i * $threads, step, group);
   })";
 
 std::string define_transfer(ElementSource& elements, std::string_view verb,
@@ -172,16 +169,19 @@ std::string Accumulator::of(std::string_view element, std::string_view position)
   return concat(type_, "_of(", element, ", ", position, ")");
 }
 
-std::string Accumulator::join_function(int count, int threads) const {
-  const bool shuffles = elements_.dialect() == Dialect::cuda;
+std::string Accumulator::join_function(const Traits& traits, int count, int threads) const {
+  const std::string groups(traits.dialect == Dialect::cuda ? groups_by_shuffles
+                                                           : groups_by_leaders);
+  // A compiler for CPUs would spend most of its time trying to vectorise that loop across threads.
+  const std::string linkage = traits.is_cpu ? "__attribute__((noinline)) static" : "FUNCTION";
   const std::string name = type_ + "_join";
   elements_.define(
-      name, fill(join_pattern,
-                 {{"$groups", std::string(shuffles ? groups_by_shuffles : groups_by_leaders)},
-                  {"$name", name},
-                  {"$Type", type_},
-                  {"$each", concat("UNROLL for (int i = 0; i < ", count, "; ++i)")},
-                  {"$threads", describe(threads)}}));
+      name, fill(join_pattern, {{"$groups", groups},
+                                {"$linkage", linkage},
+                                {"$name", name},
+                                {"$Type", type_},
+                                {"$each", concat("UNROLL for (int i = 0; i < ", count, "; ++i)")},
+                                {"$threads", describe(threads)}}));
   return name;
 }
 

@@ -42,7 +42,7 @@ class Accumulator {
   /// `void (Accumulator* values, IN_SHARED Bits128* scratch, uint32_t step, uint32_t span)`, which
   /// all `threads` of a block must call. It merges each of `count` values among the threads that
   /// lie a multiple of `step` apart in one aligned `span`, and gives all of them the result.
-  std::string join_function(int count, int threads) const;
+  std::string join_function(const Traits& traits, int count, int threads) const;
 
  private:
   std::string plain_definition(const Op& reduction, DType dtype) const;

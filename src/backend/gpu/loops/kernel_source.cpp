@@ -133,13 +133,13 @@ void write_body(Draft& draft) {
 
 }  // namespace
 
-std::string kernel_source(const Variant& variant, const Numbers& numbers, Dialect dialect) {
-  Draft draft{variant, ElementSource(dialect)};
+std::string kernel_source(const Variant& variant, const Numbers& numbers, const Traits& traits) {
+  Draft draft{variant, traits};
   open_kernel(draft);
   write_body(draft);
   draft.source.close();
-  return concat(prelude(dialect), draft.elements.definitions(), declarations(variant, numbers),
-                draft.source.text());
+  return concat(prelude(traits.dialect), draft.elements.definitions(),
+                declarations(variant, numbers), draft.source.text());
 }
 
 }  // namespace plait::gpu

@@ -8,6 +8,6 @@
 namespace plait::gpu {
 
 /// The kernel takes the variant's buffers, and then the numbers or a buffer that holds them.
-std::string kernel_source(const Variant& variant, const Numbers& numbers, Dialect dialect);
+std::string kernel_source(const Variant& variant, const Numbers& numbers, const Traits& traits);
 
 }  // namespace plait::gpu

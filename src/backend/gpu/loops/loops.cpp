@@ -71,7 +71,7 @@ class Launches {
       arguments.add_bytes(bytes);
     }
     const Kernel& kernel =
-        gpu_.kernel(variant.key(), [&] { return kernel_source(variant, numbers, traits.dialect); });
+        gpu_.kernel(variant.key(), [&] { return kernel_source(variant, numbers, traits); });
     launches_.push_back({kernel, grid_for(schedule, variant), std::move(arguments)});
   }
 
