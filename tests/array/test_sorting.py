@@ -226,3 +226,16 @@ def test_a_long_sort_can_be_interrupted_and_then_finished():
     """
     printed = run_python(source, PLAIT_ISA="baseline", PLAIT_NUM_THREADS="1", PLAIT_EAGER=None)
     assert printed.split() == ["False", "True"]
+
+
+@pytest.mark.parametrize("dtype", ["bool", "int8", "uint8"])
+@same_as_numpy(sizes=(4095, 4096, 100_003))
+def test_long_lines_of_single_bytes_are_sorted_in_any_layout(xp, dtype, n):
+    a = xp.array(numpy.random.default_rng(0).integers(-128, 128, (3, n)).astype(dtype))
+    middle = xp.partition(a, n // 2)[:, n // 2]
+    return xp.sort(a), xp.sort(a[::2, ::-1]), xp.sort(a.T.copy(), axis=0), xp.unique(a), middle
+
+
+def test_sorting_a_long_line_of_bools_makes_every_true_byte_one():
+    a = plait.array(numpy.arange(5000) % 250, "uint8").view(bool)
+    assert plait.sort(a).view("uint8").tolist() == [0] * 20 + [1] * 4980

@@ -21,6 +21,9 @@ using Inputs = std::span<const cpu::Elements>;
 
 constexpr double sorts_per_microsecond = 250;  // Of elements, in lines of any usual length.
 
+/// Lines of single bytes are counted from this length, and are not widened to four times the size.
+constexpr int64_t shortest_counted_line = 4096;
+
 Array argsort_lines(const Array& lines);
 
 /// Orders the lines along the last axis. A second input, if there is one, lists the ranks.
@@ -112,6 +115,9 @@ Array order_positions(const Array& lines, const Ranks& ranks) {
 Array order_values(const Array& lines, const Ranks& ranks) {
   const DType dtype = lines.dtype();
   if (is_complex(dtype)) return gather(lines, argsort_lines(lines), lines.ndim() - 1);
+  if (itemsize(dtype) == 1 && lines.shape().back() >= shortest_counted_line) {
+    return run(sort_routine, lines, {}, dtype);
+  }
   const DType narrowest = is_floating(dtype) ? DType::float32 : DType::int32;
   const DType wide = itemsize(dtype) < itemsize(narrowest) ? narrowest : dtype;
   const bool is_ready = wide == dtype && is_c_contiguous(lines.layout(), itemsize(dtype));

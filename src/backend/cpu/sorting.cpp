@@ -1,6 +1,7 @@
 #include "backend/cpu/sorting.h"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <limits>
 
@@ -65,9 +66,41 @@ void sort_as(Elements result, Elements array, Ranks ranks) {
   });
 }
 
+constexpr int byte_values = 256;
+using ByteCounts = std::array<std::atomic<int64_t>, byte_values>;
+
+void count_bytes(Cursor line, int64_t length, int workers, ByteCounts& totals) {
+  for_each_piece(length, workers, [&](int64_t start, int64_t count) {
+    std::array<int32_t, byte_values> counts{};
+    for (int64_t i = start; i < start + count; ++i) ++counts[load_element<uint8_t>(line.at(i))];
+    for (int byte = 0; byte < byte_values; ++byte) {
+      if (counts[byte] > 0) totals[byte] += counts[byte];
+    }
+  });
+}
+
+/// Counts each value, and then writes a run of it.
+void sort_bytes(Elements result, Elements array) {
+  const int64_t length = result.layout.shape.back();
+  const int lowest = result.dtype == DType::int8 ? byte_values / 2 : 0;
+  for_each_run_of_lines(result.layout.shape, [&](int64_t first, int64_t lines, int workers) {
+    for (int64_t index = first; index < first + lines; ++index) {
+      ByteCounts totals{};
+      count_bytes(line_of(array, index), length, workers, totals);
+      std::byte* place = line_of(result, index).place;
+      for (int rank = 0; rank < byte_values; ++rank) {
+        const int byte = rank ^ lowest;
+        const int value = result.dtype == DType::boolean ? std::min(byte, 1) : byte;
+        place = std::fill_n(place, totals[byte].load(), static_cast<std::byte>(value));
+      }
+    }
+  });
+}
+
 }  // namespace
 
 void sort(Elements result, Elements array, Ranks ranks) {
+  if (itemsize(result.dtype) == 1) return sort_bytes(result, array);
   itemsize(result.dtype) == sizeof(int32_t) ? sort_as<int32_t>(result, array, ranks)
                                             : sort_as<int64_t>(result, array, ranks);
 }

@@ -14,7 +14,7 @@ namespace plait::cpu {
 /// before them and none less after. If they are not given, that is all places.
 using Ranks = std::optional<std::span<const int64_t>>;
 
-/// For real types of 32 or 64 bits.
+/// For real types of 8, 32 or 64 bits. Those of 8 are counted, which suits only long lines.
 void sort(Elements result, Elements array, Ranks ranks);
 
 /// For all real types.
