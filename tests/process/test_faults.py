@@ -104,3 +104,20 @@ def test_ctrl_c_stops_hours_of_work_whose_result_is_to_be_written_to_a_slice():
         assert not target.any()
     """
     run_python(PRELUDE + textwrap.dedent(source), 30, PLAIT_EAGER=None)
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        "plait.convolve(x, x)",
+        "plait.jit(lambda x: plait.sin(x[:, None] * x).sum(axis=1))(x)",
+        "plait.grad(lambda x: plait.sin(x[:, None] * x).sum())(x)",
+    ],
+)
+def test_ctrl_c_stops_minutes_of_work_in_a_routine_or_a_transform(work):
+    source = f"""
+        x = plait.array(numpy.arange(4e6))
+        interrupt(lambda: plait.eval({work}), 0.1)
+        assert x[:5].sum() == 10
+    """
+    run_python(PRELUDE + textwrap.dedent(source), 30, PLAIT_EAGER=None)
