@@ -97,9 +97,19 @@ def test_sizes_are_flat_at_zero(gradient):
     assert gradient(lambda x: abs(x[0] + 1j * x[1]), [0, 0]) == [0, 0]
 
 
-@pytest.mark.parametrize("value", [0, 3])
+@pytest.mark.parametrize("order", [1, 3, math.inf, -math.inf])
+def test_every_norm_of_a_vector_is_flat_at_zero(gradient, order):
+    assert gradient(lambda x: plait.linalg.norm(x, order), [0, 0, 0]) == [0, 0, 0]
+
+
+@pytest.mark.parametrize("order", ["fro", "nuc", 1, 2, -2, math.inf])
+def test_every_norm_of_a_matrix_is_flat_at_zero(gradient, order):
+    assert gradient(lambda x: plait.linalg.norm(x, order), [[0, 0], [0, 0]]) == [[0, 0], [0, 0]]
+
+
+@pytest.mark.parametrize("value", [0, 3, 0.1])  # The mean of three tenths is not a tenth.
 def test_standard_deviation_of_constant_data_is_flat(gradient, value):
-    assert gradient(plait.std, [value] * 4) == [0] * 4
+    assert gradient(plait.std, [value] * 3) == pytest.approx([0] * 3, abs=1e-16)
 
 
 def test_clip_passes_everything_at_either_bound(gradient):
@@ -187,6 +197,14 @@ def test_looking_at_a_value_leaves_the_gradient_unchanged(look):
         return square * x
 
     assert float(plait.grad(cube)(plait.array(2.0))) == 12
+
+
+def test_a_differentiated_value_gives_its_truth_its_whole_part_and_its_text():
+    def look(x):
+        square = x * x
+        return square, (bool(square), bool(0 * square), int(square), f"{square:.3f}", str(square))
+
+    assert plait.grad(look, has_aux=True)(1.5) == (3, (True, False, 2, "2.250", "2.25"))
 
 
 def test_branching_on_a_value_differentiates_the_branch_taken():

@@ -36,7 +36,8 @@ def _matrix_norm(x: ndarray, order: Order, axis: tuple[int, ...], keepdims: bool
 
     matrices = _core.moveaxis(x, axes, (-2, -1))
     if order in (2, -2, "nuc"):
-        parts = _core.linalg_svdvals(matrices)
+        # They are never negative, but `absolute` gives one that is 0 a derivative of 0.
+        parts = _core.absolute(_core.linalg_svdvals(matrices))
     elif order in (1, -1, math.inf, -math.inf):
         parts = _core.linalg_vector_norm(matrices, 1, -2 if order in (1, -1) else -1, False)
     else:
