@@ -1,5 +1,6 @@
-"""Ctrl-C and lack of memory stop the work, and leave every array usable."""
+"""Ctrl-C, exceptions and lack of memory stop the work, and leave every array usable."""
 
+import gc
 import textwrap
 
 import numpy
@@ -121,3 +122,19 @@ def test_ctrl_c_stops_minutes_of_work_in_a_routine_or_a_transform(work):
         assert x[:5].sum() == 10
     """
     run_python(PRELUDE + textwrap.dedent(source), 30, PLAIT_EAGER=None)
+
+
+@pytest.mark.parametrize("transform", [plait.grad, plait.jacobian, plait.jit, plait.vmap])
+def test_an_exception_that_crossed_a_transform_keeps_no_array_alive_once_handled(transform):
+    def fail(x):
+        raise ValueError(x * 2, ramp(plait, LARGE))
+
+    live = plait._core.memory_use()[0]
+    gc.disable()
+    try:
+        transform(fail)(ramp(plait, LARGE))
+    except ValueError:
+        assert plait._core.memory_use()[0] > live
+    finally:
+        gc.enable()
+    assert plait._core.memory_use()[0] <= live

@@ -161,6 +161,27 @@ def test_the_work_of_a_loop_that_never_reads_its_state_is_linear_in_its_turns(st
         assert 0 < long < 4.5 * short
 
 
+def test_every_transform_follows_a_long_chain_with_only_a_small_stack():
+    run_python("""
+        from concurrent.futures import ThreadPoolExecutor
+        import threading
+        import plait
+
+        def chain(x):
+            for _ in range(20_001):
+                x = -x
+            return x
+
+        def follow():
+            assert plait.grad(chain)(3.0) == plait.jvp(chain, (3.0,), (1.0,))[1] == -1
+            for transform in (plait.jit, plait.vmap):
+                assert transform(chain)(plait.ones(2)).tolist() == [-1, -1]
+
+        threading.stack_size(256 * 1024)
+        ThreadPoolExecutor().submit(follow).result()
+    """)
+
+
 def test_the_record_of_a_million_operations_is_dropped_with_only_a_small_stack():
     run_python("""
         from concurrent.futures import ThreadPoolExecutor
