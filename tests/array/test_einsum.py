@@ -150,6 +150,15 @@ def test_a_matrix_product_goes_to_matmul_and_row_products_make_one_loop():
     assert kernel.bytes_written == 100 * 8
 
 
+@pytest.mark.parametrize(("rows", "depth"), [(3, 3), (20, 3), (5, 5), (7, 6), (2, 16), (12, 12)])
+def test_small_matrices_times_vectors_go_to_matmul_unless_the_sum_is_short(rows, depth):
+    shapes = (900, rows, depth), (900, depth)
+    (kernel,) = kernels_of("eij,ej->ei", *shapes)
+    assert (kernel.name == "matmul") == (depth > 4)
+    got, want = (xp.einsum("eij,ej->ei", *(ramp(xp, *s) for s in shapes)) for xp in (plait, numpy))
+    assert_same(got, want, signed_zero=False)
+
+
 @pytest.mark.parametrize("dtype", ["float64", "complex128"])
 @pytest.mark.parametrize("equation", ["iji->ij", "ii", "bij,bjk->kbi", "ij,ij->i", "ii,ij,jk->k"])
 def test_derivatives_vmap_and_jit_follow(equation, dtype):

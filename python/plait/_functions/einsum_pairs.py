@@ -16,8 +16,12 @@ if TYPE_CHECKING:
 
     _Recipe = tuple[Callable[[ndarray, ndarray], ndarray], str]
 
-# A stack of smaller matrices spends its time in calls to BLAS.
-_SMALLEST_MATRIX_FOR_A_VECTOR = 256
+# A stack of smaller matrices spends its time in stepping from one product to the next.
+_SMALLEST_MATRIX_FOR_A_VECTOR = 25
+
+# A sum this short becomes element-wise steps, which beat `matmul` up to a larger size.
+_LONGEST_UNROLLED_SUM = 4
+_SMALLEST_MATRIX_FOR_A_SHORT_VECTOR = 256
 
 # A fused loop vectorises across a batch that is innermost in memory, but does every multiplication
 # at the speed of a load. With more rows and columns than this, packing matrices for BLAS wins.
@@ -88,11 +92,13 @@ def _suits_matmul(a: _Factor, b: _Factor, roles: _Roles) -> bool:
         return not is_across_batch or width > _WIDEST_FUSED_PRODUCT
     # Each element of the matrix is read once, so a copy would cost more than the product.
     matrix, free = (a, roles.rows) if roles.rows else (b, roles.columns)
+    is_short = matrix.size(roles.summed) <= _LONGEST_UNROLLED_SUM
+    smallest = _SMALLEST_MATRIX_FOR_A_SHORT_VECTOR if is_short else _SMALLEST_MATRIX_FOR_A_VECTOR
     return (
         matrix.innermost() not in roles.batch
         and matrix.can_merge(free)
         and matrix.can_merge(roles.summed)
-        and (not roles.batch or matrix.size(free + roles.summed) >= _SMALLEST_MATRIX_FOR_A_VECTOR)
+        and (not roles.batch or matrix.size(free + roles.summed) >= smallest)
     )
 
 

@@ -158,7 +158,11 @@ template <class T>
 void multiply(const Product& product) {
   const bool loops =
       has_blas<T> ? product.multiplications() <= tiny_product : !needs_blocks<T>(product);
-  if (loops) return multiply_by_loops<T>(product, false);
+  if (loops) {
+    // The loops sum neighbours in a row side by side, and a column has none.
+    const bool is_column = has_blas<T> && product.columns == 1;
+    return multiply_by_loops<T>(is_column ? product.transposed() : product, false);
+  }
   if constexpr (std::is_floating_point_v<T>) {
     if (multiply_by_column<T>(product.rows == 1 ? product.transposed() : product)) return;
   }
