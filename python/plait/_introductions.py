@@ -67,6 +67,11 @@ def _to_json(encoder: Any) -> None:
     encoder.JSONEncoder.default = default
 
 
+def _to_sqlite(sqlite: Any) -> None:
+    """It would store a scalar's bytes, as it does those of anything with a buffer."""
+    sqlite.register_adapter(plait.ndarray, lambda a: a.item() if _core.is_scalar(a) else a)
+
+
 def _to_threadpoolctl(threadpoolctl: Any) -> None:
     class PlaitController(threadpoolctl.LibController):  # type: ignore[misc]
         user_api = internal_api = "plait"
@@ -81,8 +86,11 @@ def _to_threadpoolctl(threadpoolctl: Any) -> None:
     threadpoolctl.register(PlaitController)
 
 
+# These libraries each have, or used to have, a copy of their own.
+_CLOUDPICKLE_COPIES = ("joblib.externals.cloudpickle", "pyspark.cloudpickle", "ray.cloudpickle")
+
 _INTRODUCTIONS = {
-    "cloudpickle": _to_cloudpickle,
+    **dict.fromkeys(("cloudpickle", *_CLOUDPICKLE_COPIES), _to_cloudpickle),
     "dask.array.backends": _to_dask_arrays,
     "dask.sizeof": _to_dask_sizes,
     "dask.tokenize": _to_dask_tokens,
@@ -92,6 +100,7 @@ _INTRODUCTIONS = {
     "pandas": _pandas.exchange_arguments,
     "pandas.core.common": _pandas.exchange_keys,
     "pandas.core.dtypes.cast": _pandas.exchange_values,
+    "sqlite3": _to_sqlite,
     "threadpoolctl": _to_threadpoolctl,
 }
 

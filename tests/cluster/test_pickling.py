@@ -3,6 +3,7 @@
 import copy
 import inspect
 import pickle
+import shutil
 import subprocess
 
 import cloudpickle
@@ -106,6 +107,24 @@ def test_a_scripts_decorated_functions_are_sent_whole(order, tmp_path):
     """
     run_python(source)
     assert_same(pickle.loads(path.read_bytes())(X, 3), 8 * X)
+
+
+def test_a_librarys_own_copy_of_cloudpickle_sends_them_whole_too(tmp_path):
+    shutil.copytree(cloudpickle.__path__[0], tmp_path / "joblib/externals/cloudpickle")
+    (tmp_path / "joblib/__init__.py").touch()
+    source = """
+        import plait
+        from joblib.externals import cloudpickle
+
+        @plait.grad
+        def slopes(x):
+            return (x * x).sum()
+
+        print(cloudpickle.dumps(slopes).hex())
+    """
+    stream = bytes.fromhex(run_python(source, PYTHONPATH=str(tmp_path)))
+    source = f"import pickle; print(pickle.loads({stream!r})(3.0))"
+    assert run_python(source, PYTHONPATH=str(tmp_path)) == "6.0"
 
 
 @pytest.mark.parametrize("name", plait.optim.__all__)

@@ -1,6 +1,8 @@
 """SciPy, scikit-learn, Matplotlib, pandas, Dask and einops take plait's arrays."""
 
+import contextlib
 import importlib.util
+import sqlite3
 from pathlib import Path
 
 import dask.array
@@ -186,3 +188,9 @@ def check_standard_calls():
         got = run(call, plait, **names)
         assert isinstance(got, plait.ndarray), call
         assert_agree(got, run(call, numpy, **names), call)
+
+
+def test_sqlite_stores_scalars_as_numbers_and_arrays_as_bytes():
+    row = plait.array([1.0, 1.5]).sum(), plait.arange(4).sum(), plait.arange(2, dtype="uint8")
+    with contextlib.closing(sqlite3.connect(":memory:")) as database:
+        assert database.execute("select ?, ?, ?", row).fetchone() == (2.5, 6, b"\0\1")
