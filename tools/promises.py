@@ -29,6 +29,8 @@ can go last, with a default. docs/compatibility.md has the rules."""
 
 # Marks a name that plait needs only while the installed NumPy has it.
 NUMPYS = "numpy:"
+# Stands in place of a signature, for what is read and not called.
+ATTRIBUTE = "attribute"
 VARIABLE = re.compile(r'"(PLAIT_[A-Z_]+|OMP_NUM_THREADS|XDG_CACHE_HOME|CC|CXX|FC)"')
 
 Facts = dict[str, str]
@@ -38,8 +40,14 @@ Parameter = inspect.Parameter
 def python_names() -> Facts:
     facts = {}
     for name in public_names():
-        facts[name.path] = (NUMPYS if name.is_numpys else "") + name.signature
+        if name.is_numpys:
+            facts[name.path] = NUMPYS + name.signature
+        else:
+            facts[name.path] = name.signature if callable(name.value) else ATTRIBUTE
         if inspect.isclass(name.value):
+            # A program may unpack a named tuple.
+            if fields := getattr(name.value, "_fields", ()):
+                facts[f"{name.path}:fields"] = f"({', '.join(fields)})"
             # A program may catch an error as any of its bases, or use a device as a string.
             for base in name.value.__mro__[1:-1]:
                 if base.__module__.split(".")[0] in ("builtins", "concurrent"):
@@ -80,8 +88,8 @@ def variables_and_flags() -> Facts:
 def accepts_every_call(old: str, new: str) -> bool:
     """Whether calls that fit the first signature fit the second, and mean the same."""
     old, new = old.removeprefix(NUMPYS), new.removeprefix(NUMPYS)
-    if old == new or not old or not new:
-        return old == new or not old
+    if not (old.startswith("(") and new.startswith("(")):
+        return old in (new, "")
     before, after = (list(parse_signature(text).parameters.values()) for text in (old, new))
     matched = []
     for position, parameter in enumerate(before):
@@ -132,7 +140,7 @@ class Subject(NamedTuple):
             if name not in found:
                 yield f"{self.file}: {name} is gone"
             elif not self.is_kept(promise, found[name]):
-                now = found[name].removeprefix(NUMPYS) or "not a function"
+                now = found[name].removeprefix(NUMPYS) or "of unknown signature"
                 yield f"{self.file}: {name} was {promise.removeprefix(NUMPYS)}, and is now {now}"
 
     def record(self, facts: Facts) -> None:

@@ -130,7 +130,7 @@ def _members(path: str, kind: type, theirs: object) -> Iterator[Name]:
         members |= dict.fromkeys(_attributes_set_by(base))
         members |= {name: getattr(kind, name, None) for name in vars(base)}
     for name, value in members.items():
-        is_numpys = hasattr(theirs, name)
+        is_numpys = theirs is not None and hasattr(theirs, name)
         if not name.startswith("_") or (name in SPECIAL_NAMES and value is not None):
             own = None if is_numpys and is_handed_over(value) else value
             yield Name(f"{path}.{name}", own, is_numpys, is_member=True)

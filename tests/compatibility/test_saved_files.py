@@ -5,12 +5,15 @@ from pathlib import Path
 
 import numpy
 import pytest
+from packaging.version import Version
 
 import plait
 from compatibility import save_samples as samples
 from harness import assert_same
 
-RELEASES = sorted(Path(__file__).with_name("saved").iterdir())
+RELEASES = sorted(
+    Path(__file__).with_name("saved").iterdir(), key=lambda folder: Version(folder.name)
+)
 
 
 @pytest.fixture(params=[*RELEASES, None], ids=lambda folder: folder.name if folder else "today")
@@ -50,6 +53,17 @@ def test_a_model_runs_from_its_file_its_graph_and_its_pickle(folder):
     assert_predicts(symbol, params)
     assert_predicts(plait.sym.fromjson((folder / "graph.json").read_text(encoding="utf-8")), params)
     assert_predicts(*unpickled(folder, "model"))
+
+
+def test_what_the_last_release_saved_is_written_again_byte_for_byte(tmp_path):
+    """Otherwise the format has changed, and needs a new version."""
+    folder, copy = RELEASES[-1], tmp_path / "copy.safetensors"
+    graph = (folder / "graph.json").read_text(encoding="utf-8")
+    assert plait.sym.fromjson(graph).tojson() == graph
+    plait.sym.save(copy, *plait.sym.load(folder / "model.safetensors"))
+    assert copy.read_bytes() == (folder / "model.safetensors").read_bytes()
+    plait.save_safetensors(copy, samples.arrays(plait), {"note": "kept"})
+    assert copy.read_bytes() == (folder / "arrays.safetensors").read_bytes()
 
 
 @pytest.mark.parametrize("name", samples.OPTIMISERS)
