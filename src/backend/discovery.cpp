@@ -23,8 +23,9 @@ class DeviceKind {
 
   std::string_view name() const { return name_; }
 
-  const std::vector<Device*>& devices() {
-    if (find_ == nullptr) return devices_;
+  /// Only the first call does anything.
+  void search() {
+    if (find_ == nullptr) return;
     try {
       for (auto& driver : std::exchange(find_, nullptr)()) {
         devices_.push_back(new gpu::Gpu(concat(name_, ":", devices_.size()), std::move(driver)));
@@ -32,8 +33,9 @@ class DeviceKind {
     } catch (const Error& error) {
       failure_ = error.what();
     }
-    return devices_;
   }
+
+  const std::vector<Device*>& devices() const { return devices_; }
 
   /// Why devices are missing, if that is known.
   const std::string& failure() const { return failure_; }
@@ -64,10 +66,14 @@ auto& added = *new std::vector<Device*>;
 }  // namespace
 
 std::vector<Device*> all_devices() {
+  for (DeviceKind& kind : kinds) kind.search();
+  return found_devices();
+}
+
+std::vector<Device*> found_devices() {
   std::vector<Device*> devices{&cpu_device()};
-  for (DeviceKind& kind : kinds) {
-    const std::vector<Device*>& found = kind.devices();
-    devices.insert(devices.end(), found.begin(), found.end());
+  for (const DeviceKind& kind : kinds) {
+    devices.insert(devices.end(), kind.devices().begin(), kind.devices().end());
   }
   devices.insert(devices.end(), added.begin(), added.end());
   return devices;
@@ -80,6 +86,7 @@ Device& device_named(std::string_view name) {
   }
   for (DeviceKind& kind : kinds) {
     if (kind.name() != name.substr(0, name.find(':'))) continue;
+    kind.search();
     for (Device* device : kind.devices()) {
       if (device->name() == name || kind.name() == name) return *device;
     }

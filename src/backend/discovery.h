@@ -12,6 +12,9 @@ namespace plait {
 /// The CPU comes first. A kind whose driver is missing or broken is left out.
 std::vector<Device*> all_devices();
 
+/// Those of them that have been found so far. It loads no driver.
+std::vector<Device*> found_devices();
+
 /// `name` is such as "cpu" or "cuda:0". Raises ValueError if there is no such device, and says why.
 Device& device_named(std::string_view name);
 

@@ -82,10 +82,11 @@ bool Blas::multiply(const gpu::Product& product) const {
   if (!type || !std::ranges::all_of(sizes, is_positive_int)) return false;
   if (count > 1 && std::min({a.stride, b.stride, c.stride}) < 0) return false;
 
-  // A real factor is the first part of a complex one, and zero is the same in any type.
-  static constexpr std::complex<float> narrow_one = 1;
-  static constexpr std::complex<double> wide_one = 1;
-  static constexpr std::complex<double> zero = 0;
+  // A real factor is the first part of a complex one, and zero is the same in any type. cuBLAS
+  // reads them as its own complex types, which are aligned to their whole size.
+  alignas(8) static constexpr std::complex<float> narrow_one = 1;
+  alignas(16) static constexpr std::complex<double> wide_one = 1;
+  alignas(16) static constexpr std::complex<double> zero = 0;
   const bool is_wide = real_dtype(dtype) == DType::float64;
   const void* one = is_wide ? static_cast<const void*>(&wide_one) : &narrow_one;
 

@@ -18,17 +18,6 @@ constexpr std::array<int64_t, 3> max_threads = {1024, 1024, 64};
 /// A launch with more has to allocate.
 constexpr int usual_arguments = 32;
 
-template <class Size>
-void check_extent(std::string_view what, const std::array<Size, 3>& sizes,
-                  const std::array<int64_t, 3>& limits) {
-  for (size_t axis = 0; axis < sizes.size(); ++axis) {
-    if (sizes[axis] < 1 || sizes[axis] > limits[axis]) {
-      throw ValueError("axis ", axis, " of a CUDA ", what, " must have a size from 1 to ",
-                       limits[axis], ", not ", sizes[axis]);
-    }
-  }
-}
-
 std::vector<size_t> parameter_sizes_of(FunctionHandle function) {
   std::vector<size_t> sizes;
   size_t offset = 0;
@@ -73,20 +62,6 @@ Kernel::Kernel(Card card, FunctionHandle function)
   if (api().parameter) parameter_sizes_ = parameter_sizes_of(function);
 }
 
-void Kernel::check(const gpu::Grid& grid) const {
-  check_extent("grid", grid.blocks, limits_.blocks);
-  check_extent("block", grid.threads, limits_.threads);
-  const int threads = grid.threads[0] * grid.threads[1] * grid.threads[2];
-  if (threads > limits_.block_threads) {
-    throw ValueError("a block of this kernel can have ", limits_.block_threads, " threads, not ",
-                     threads);
-  }
-  if (grid.shared_bytes < 0 || grid.shared_bytes > limits_.shared_bytes) {
-    throw ValueError("a block of this kernel can have ", limits_.shared_bytes,
-                     " bytes of dynamic shared memory, not ", grid.shared_bytes);
-  }
-}
-
 /// The driver reads as many bytes as each parameter has, whatever lies there.
 void Kernel::check(const gpu::Arguments& arguments) const {
   if (!parameter_sizes_) return;
@@ -106,7 +81,6 @@ void Kernel::check(const gpu::Arguments& arguments) const {
 
 void Kernel::launch(StreamHandle stream, const gpu::Grid& grid,
                     const gpu::Arguments& arguments) const {
-  check(grid);
   check(arguments);
   const std::span items = arguments.items();
   SmallVector<std::byte*, usual_arguments> pointers(items.size());
@@ -120,6 +94,8 @@ void Kernel::launch(StreamHandle stream, const gpu::Grid& grid,
     }
   }
   const auto& [blocks, threads, shared_bytes] = grid;
+  // The driver checks a grid, but only after its sizes have been cut to 32 bits.
+  PLAIT_INVARIANT(std::ranges::max(blocks) <= max_blocks[0]);
   if (shared_bytes > granted_shared_bytes_) {
     api().set_function_attribute(function_, FunctionAttribute::dynamic_shared_bytes,
                                  limits_.shared_bytes);

@@ -20,18 +20,18 @@ class Kernel final : public gpu::Kernel {
 
   Limits limits() const override { return limits_; }
 
-  /// Raises ValueError for a grid or arguments that the kernel can't take.
+  /// Raises ValueError for arguments that the kernel can't take.
   void launch(StreamHandle stream, const gpu::Grid& grid, const gpu::Arguments& arguments) const;
 
  private:
-  void check(const gpu::Grid& grid) const;
   void check(const gpu::Arguments& arguments) const;
 
   FunctionHandle function_;
   Limits limits_;
-  mutable std::atomic<int64_t>
-      granted_shared_bytes_;  ///< A kernel has to ask for more than 48 KiB.
   std::optional<std::vector<size_t>> parameter_sizes_;  ///< If the driver can tell.
+
+  /// A kernel has to ask for more than 48 KiB.
+  mutable std::atomic<int64_t> granted_shared_bytes_;
 };
 
 class Module final : public gpu::Module {

@@ -53,8 +53,11 @@ Nvrtc::Nvrtc(int toolkit, int architecture) : api_{open_part(nvrtc_part, toolkit
   defaults_ = {"-arch=" + target_for(architecture), "-std=c++17", "-fmad=false", "-default-device"};
 
   // Users' kernels may want such as cuda_fp16.h. Generated ones include nothing.
-  const std::filesystem::path headers = folder.parent_path() / "include";
-  if (exists(headers / "cuda_fp16.h", ignored)) defaults_.push_back("-I" + headers.string());
+  // Before CUDA 13, pip put them in a package of their own.
+  for (const char* place : {"../include", "../../cuda_runtime/include"}) {
+    const std::filesystem::path headers = (folder / place).lexically_normal();
+    if (exists(headers / "cuda_fp16.h", ignored)) defaults_.push_back("-I" + headers.string());
+  }
 
   identity_ = concat("NVRTC ", major, ".", minor);
   for (const std::string& option : defaults_) identity_ += " " + option;

@@ -34,6 +34,17 @@ bool lies_within_buffer(Address place, int64_t bytes) {
          bytes <= place.buffer->size() - place.offset;
 }
 
+/// For work that may need the driver's own memory, as loading code does.
+template <class Work>
+auto with_room_on(Gpu& gpu, Work work) {
+  try {
+    return work();
+  } catch (const MemoryError&) {
+    gpu.empty_cache();
+    return work();
+  }
+}
+
 }  // namespace
 
 Gpu::Gpu(std::string name, std::unique_ptr<Driver> driver)
@@ -71,18 +82,18 @@ const Kernel& Gpu::kernel(std::string_view key, FunctionRef<std::string()> write
   std::string own_key(key);
   const std::array<std::string, 1> without_warnings{"-w"};
   Generated made{compile(write(), without_warnings), nullptr};
-  made.entry = made.program->kernel(std::string(entry_name));
+  made.entry = with_room_on(*this, [&] { return made.program->kernel(std::string(entry_name)); });
   PLAIT_INVARIANT(made.entry != nullptr);
   return *kernels_.try_emplace(std::move(own_key), std::move(made)).first->second.entry;
 }
 
 std::shared_ptr<Program> Gpu::compile(const std::string& source,
                                       std::span<const std::string> options) {
-  return std::make_shared<Program>(driver(), source, options);
+  return with_room_on(*this, [&] { return std::make_shared<Program>(driver(), source, options); });
 }
 
 std::shared_ptr<Program> Gpu::load(const std::string& binary) {
-  return std::make_shared<Program>(driver(), binary);
+  return with_room_on(*this, [&] { return std::make_shared<Program>(driver(), binary); });
 }
 
 Device::Memory Gpu::memory() const {
@@ -123,7 +134,7 @@ void Gpu::keep_until_done(std::shared_ptr<const void> object) {
 /// Queues one piece of work on the current stream, after every earlier use of its buffers.
 void Gpu::submit(std::span<Buffer* const> buffers, FunctionRef<void(Queue&)> work) {
   const std::shared_ptr<GpuStream> current = stream();
-  const auto attempt = [&] {
+  with_room_on(*this, [&] {
     for (Buffer* buffer : buffers) {
       PLAIT_INVARIANT(buffer->device() == this);
       const LastUse& use = device_buffer(*buffer).last_use();
@@ -132,13 +143,7 @@ void Gpu::submit(std::span<Buffer* const> buffers, FunctionRef<void(Queue&)> wor
     }
     const int64_t number = current->submit(work);
     for (Buffer* buffer : buffers) device_buffer(*buffer).last_use() = {current, number};
-  };
-  try {
-    attempt();
-  } catch (const MemoryError&) {
-    empty_cache();  // The driver needs memory of its own for some work.
-    attempt();
-  }
+  });
   leftovers_->drop_oldest_finished();
 }
 
@@ -225,8 +230,9 @@ Owned<Queue> Gpu::borrow_queue(Handle foreign_stream) {
 void Gpu::hand_over(Buffer& buffer, Handle foreign_stream) {
   const Owned<Queue> foreign = borrow_queue(foreign_stream);
   const LastUse& use = device_buffer(buffer).last_use();
-  if (const std::shared_ptr<GpuStream> own = use.stream.lock())
+  if (const std::shared_ptr<GpuStream> own = use.stream.lock()) {
     own->hold_back(*foreign, use.number);
+  }
 }
 
 void Gpu::take_over(Buffer& buffer, Handle foreign_stream) {

@@ -159,8 +159,9 @@ class Driver final : public gpu::Driver {
 
 std::vector<std::unique_ptr<gpu::Driver>> find_drivers() {
   std::vector<std::unique_ptr<gpu::Driver>> drivers;
-  for (const FoundDevice& found : find_devices())
+  for (const FoundDevice& found : find_devices()) {
     drivers.push_back(std::make_unique<Driver>(found));
+  }
   return drivers;
 }
 

@@ -107,6 +107,17 @@ TEST_F(GpuMemory, ALaunchThatIsShortOfMemoryGetsTheCaches) {
   EXPECT_EQ(value_of(buffer), 1);
 }
 
+TEST_F(GpuMemory, CodeThatIsShortOfMemoryGetsTheCaches) {
+  gpu.allocate(mebibyte);
+  card.while_compiling = [&] {
+    if (card.room < card.total) throw MemoryError("no room for code");
+  };
+  EXPECT_NE(gpu.compile("source", {})->kernel("plait_kernel"), nullptr);
+  const Ref<Buffer> buffer = zero();
+  EXPECT_THROW(gpu.compile("another", {}), MemoryError);
+  EXPECT_EQ(value_of(buffer), 0);
+}
+
 TEST_F(GpuMemory, BorrowedMemoryGoesBackOnlyAfterTheWorkOnIt) {
   auto memory = std::make_shared<uint8_t>(0);
   Ref<Buffer> buffer = gpu.borrow(memory.get(), 1, memory);
