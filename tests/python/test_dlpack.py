@@ -10,50 +10,9 @@ import pytest
 
 import plait
 from harness import DEFERRED, DTYPES, assert_same, ramp, run_python, same_as_numpy
+from lenders import IS_COPIED, LegacyLender, Lender, capsule_function, tensor_in
 
 VIEWS = ["m", "m.T", "m[::-2, 1::3]", "m[1, 2, ...]", "m[:0]", "m[None, :, 3:4]"]
-IS_COPIED = 2
-
-
-class Lender:
-    """An array of no library that plait knows."""
-
-    def __init__(self, array, change=lambda tensor: None):
-        self.array, self.change = array, change
-
-    def __dlpack__(self, **options):
-        capsule = self.array.__dlpack__(**options)
-        self.change(tensor_in(capsule))
-        return capsule
-
-
-class LegacyLender:
-    def __init__(self, array):
-        self.array = array
-
-    def __dlpack__(self, stream=None):
-        return self.array.__dlpack__()
-
-
-class Tensor(ctypes.Structure):
-    """DLManagedTensorVersioned, as DLPack's specification has it."""
-
-    _fields_ = (
-        *[("major", ctypes.c_uint32), ("minor", ctypes.c_uint32), ("context", ctypes.c_void_p)],
-        *[("deleter", ctypes.c_void_p), ("flags", ctypes.c_uint64), ("data", ctypes.c_void_p)],
-        *[("device_type", ctypes.c_int32), ("device_id", ctypes.c_int32), ("ndim", ctypes.c_int32)],
-        *[("code", ctypes.c_uint8), ("bits", ctypes.c_uint8), ("lanes", ctypes.c_uint16)],
-        *[("shape", ctypes.c_void_p), ("strides", ctypes.c_void_p), ("offset", ctypes.c_uint64)],
-    )
-
-
-def capsule_function(name, result):
-    return ctypes.PYFUNCTYPE(result, ctypes.py_object, ctypes.c_char_p)((name, ctypes.pythonapi))
-
-
-def tensor_in(capsule):
-    get_pointer = capsule_function("PyCapsule_GetPointer", ctypes.c_void_p)
-    return Tensor.from_address(get_pointer(capsule, b"dltensor_versioned"))
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
@@ -139,15 +98,16 @@ def test_requests_that_cannot_be_met_are_refused():
             array.__dlpack__(**options)
     with pytest.raises(AttributeError, match="__dlpack__"):
         plait.from_dlpack([1.0])
-    with pytest.raises(ValueError, match="cuda"):
-        plait.from_dlpack(a, device="cuda")
+    with pytest.raises(ValueError, match="tpu"):
+        plait.from_dlpack(a, device="tpu")
 
 
 @pytest.mark.parametrize(
     ("field", "value", "message"),
     [
         ("major", 2, r"not 2\."),
-        ("device_type", 2, r"device \(2, 0\)"),
+        ("device_type", 10, r"device \(10, 0\)"),
+        ("device_type", 2, r"device \(2, 0\)|not in the memory of a CUDA device"),
         ("code", 4, "type code 4"),
         ("lanes", 4, "4 lanes"),
         ("ndim", 65, "not 65"),

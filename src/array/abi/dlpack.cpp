@@ -4,6 +4,7 @@
 
 #include "array/creation.h"
 #include "array/elementwise.h"
+#include "array/placement.h"
 #include "array/sharing.h"
 #include "base/host.h"
 
@@ -32,18 +33,21 @@ Dims strides_in_elements(const Array& array) {
 
 /// What one of plait's tensors points into.
 struct Loan {
-  Loan(const Array& array, bool is_copy)
+  Loan(const Array& array, bool is_copy, std::optional<StreamNumber> stream)
       : shape(array.shape()), strides(strides_in_elements(array)), exported(array) {
     if (!array.is_writable()) tensor.flags |= PLAIT_DL_READ_ONLY;
     if (is_copy) tensor.flags |= PLAIT_DL_IS_COPIED;
-    tensor.dl_tensor = {.data = exported.data(),
-                        .device = {PLAIT_DL_CPU, 0},
+    tensor.dl_tensor = {.data = nullptr,
+                        .device = {},
                         .ndim = array.ndim(),
                         .dtype = to_dlpack(array.dtype()),
                         .shape = shape.data(),
                         .strides = strides.data(),
                         .byte_offset = 0};
+    hand_over(array, stream, tensor.dl_tensor);
   }
+
+  ~Loan() { take_back(exported.array()); }
 
   static Loan* of(const PlaitDLManagedTensorVersioned& tensor) {
     return static_cast<Loan*>(tensor.manager_ctx);
@@ -80,15 +84,16 @@ Ref<Buffer> hold_in_buffer(std::byte* data, int64_t size, ManagedTensor tensor) 
 
 HoldTensor hold_tensor = hold_in_buffer;
 
-void check_addressable(PlaitDLDevice device) {
+Device* home_of(PlaitDLDevice device) {
   switch (device.device_type) {
     case PLAIT_DL_CPU:
     case PLAIT_DL_CUDA_HOST:
-    case PLAIT_DL_ROCM_HOST:
-    case PLAIT_DL_CUDA_MANAGED: return;
+    case PLAIT_DL_ROCM_HOST: return nullptr;
+    case PLAIT_DL_CUDA:
+    case PLAIT_DL_CUDA_MANAGED: return card_for(device);
     default:
-      throw ExchangeError("the CPU cannot reach a tensor on DLPack device (", device.device_type,
-                          ", ", device.device_id, ")");
+      throw ExchangeError("plait cannot reach another library's tensor on DLPack device (",
+                          device.device_type, ", ", device.device_id, ")");
   }
 }
 
@@ -131,15 +136,15 @@ std::optional<DType> from_dlpack(PlaitDLDataType dtype) {
   return std::nullopt;
 }
 
-ManagedTensor to_dlpack(const Array& array, CopyMode mode) {
+ManagedTensor to_dlpack(const Array& array, CopyMode mode, std::optional<StreamNumber> stream) {
   const bool is_copy = mode == CopyMode::always || array.is_scalar();
   if (is_copy && mode == CopyMode::never) throw ExchangeError("a scalar is lent only as a copy");
   Array lent = is_copy ? copy(array) : array;
   lent.set_scalar(false);
-  return ManagedTensor(&(new Loan(lent, is_copy))->tensor);
+  return ManagedTensor(&(new Loan(lent, is_copy, stream))->tensor);
 }
 
-Array from_dlpack(ManagedTensor tensor) {
+Array from_dlpack(ManagedTensor tensor, StreamNumber stream) {
   if (tensor->version.major != PLAIT_DL_MAJOR_VERSION) {
     throw ExchangeError("plait reads DLPack ", int{PLAIT_DL_MAJOR_VERSION}, ".x, not ",
                         tensor->version.major, ".", tensor->version.minor);
@@ -147,11 +152,12 @@ Array from_dlpack(ManagedTensor tensor) {
   if (tensor->deleter == Loan::end) return Loan::of(*tensor)->exported.array();
 
   const PlaitDLTensor& source = tensor->dl_tensor;
-  check_addressable(source.device);
+  Device* const card = home_of(source.device);
   const DType dtype = element_type(source);
   Layout layout = layout_of(source, dtype);
   const bool writable = (tensor->flags & PLAIT_DL_READ_ONLY) == 0;
   if (layout.size() == 0) {
+    const OnDevice there(card);
     Array nothing = empty(layout.shape, dtype);
     nothing.set_writable(writable);
     return nothing;
@@ -163,8 +169,9 @@ Array from_dlpack(ManagedTensor tensor) {
   const ByteRange range = byte_range(layout, itemsize(dtype));
   layout.offset = -range.begin;
   std::byte* first = static_cast<std::byte*>(source.data) + source.byte_offset + range.begin;
-  return wrap_foreign(hold_tensor(first, range.size(), std::move(tensor)), std::move(layout), dtype,
-                      writable);
+  Ref<Buffer> memory = hold_tensor(first, range.size(), std::move(tensor));
+  if (card == nullptr) return wrap_foreign(std::move(memory), std::move(layout), dtype, writable);
+  return take_over(*card, std::move(memory), std::move(layout), dtype, writable, stream);
 }
 
 void set_tensor_holder(HoldTensor hold) { hold_tensor = hold; }

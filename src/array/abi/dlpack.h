@@ -7,15 +7,10 @@
 #include <memory>
 #include <optional>
 
+#include "array/abi/device_exchange.h"
 #include "array/views.h"
-#include "base/error.h"
 
 namespace plait {
-
-/// An array that DLPack can't describe, or a tensor that plait can't hold. Python's BufferError.
-struct ExchangeError : ValueError {
-  using ValueError::ValueError;
-};
 
 struct EndLoan {
   void operator()(PlaitDLManagedTensorVersioned* tensor) const {
@@ -29,12 +24,15 @@ PlaitDLDataType to_dlpack(DType dtype);
 std::optional<DType> from_dlpack(PlaitDLDataType dtype);
 
 /// Computes the array, and shares it until the tensor's deleter runs, which may be on any thread
-/// and without the engine lock. A scalar is lent as a copy, as nothing may alias one.
-ManagedTensor to_dlpack(const Array& array, CopyMode mode = CopyMode::if_needed);
+/// and without the engine lock. A scalar is lent as a copy, as nothing may alias one. On a
+/// card, the elements are ready for what is next queued on `stream`.
+ManagedTensor to_dlpack(const Array& array, CopyMode mode = CopyMode::if_needed,
+                        std::optional<StreamNumber> stream = legacy_default_stream);
 
 /// An array over the tensor's memory. The loan ends when that is no longer needed, or at once if
-/// this throws. One of plait's own tensors gives back the array that it was made of.
-Array from_dlpack(ManagedTensor tensor);
+/// this throws. One of plait's own tensors gives back the array that it was made of. On a card, the
+/// elements must be ready for what is next queued on `stream`.
+Array from_dlpack(ManagedTensor tensor, StreamNumber stream = legacy_default_stream);
 
 /// Makes a buffer over some of a tensor's memory, which ends the loan when it is destroyed.
 using HoldTensor = Ref<Buffer> (*)(std::byte* data, int64_t size, ManagedTensor tensor);
