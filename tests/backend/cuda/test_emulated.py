@@ -35,6 +35,7 @@ def passes_in_pytest(arguments, **variables):
         env=os.environ | variables,
         capture_output=True,
         text=True,
+        timeout=600,
         check=False,
     )
     assert done.returncode == 0, done.stdout + done.stderr
@@ -44,6 +45,11 @@ def passes_in_pytest(arguments, **variables):
 def test_the_back_end_keeps_to_the_rules_of_the_driver_and_of_cublas(emulator):
     tests = ["tests/backend/cuda/on_emulator.py"]
     assert passes_in_pytest(tests, EMULATED_MEMORY=str(192 << 20), **emulator) > 10
+
+
+def test_exchange_with_other_libraries_and_users_kernels_work_on_a_card(emulator):
+    tests = ["tests/python/test_device_exchange.py", "tests/kernel/test_gpu_libraries.py"]
+    assert passes_in_pytest([*tests, "-k", "cuda:0"], **emulator) > 40
 
 
 def test_the_programs_that_run_on_opencl_compile_for_sm_80_and_sm_90_and_are_right(emulator):
@@ -76,6 +82,25 @@ def test_a_kernel_that_faults_raises_with_the_drivers_name_for_it(emulator):
     complaint, other_card = run_python(source, **emulator).splitlines()
     assert "CUDA_ERROR_ILLEGAL_ADDRESS" in complaint
     assert other_card == "[1, 2]"
+
+
+def test_a_forked_child_and_an_exit_with_work_queued_leave_the_driver_alone(emulator):
+    source = """
+        import os, sys, warnings, plait
+        warnings.simplefilter("ignore", DeprecationWarning)
+        x = plait.arange(3.0, device="cuda:0")
+        capsule = x.__dlpack__()
+        if os.fork() == 0:
+            try:
+                x.tolist()
+            except RuntimeError as error:
+                del x, capsule
+                sys.exit("forked" not in str(error))
+            sys.exit(2)
+        print(os.wait()[1], x.tolist())
+        x *= 2
+    """
+    assert run_python(source, **emulator) == "0 [0.0, 1.0, 2.0]"
 
 
 @pytest.mark.skipif(bool(ctypes.util.find_library("cuda")), reason="there is a CUDA driver")

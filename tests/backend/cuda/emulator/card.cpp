@@ -89,7 +89,7 @@ CUdeviceptr Card::allocate(size_t bytes) {
 }
 
 void Card::free(CUdeviceptr address) {
-  wait_for(end_of_all());
+  drain();
   const std::lock_guard lock(mutex);
   require(state_.memory.contains(address), "freed memory must be an allocation of this card's");
   state_.used -= state_.memory[address].size();

@@ -65,6 +65,9 @@ class Card {
   static bool are_reached(const Points& points);
   static void wait_for(const Points& points);
 
+  /// Waits for every stream, as a real driver may when it frees memory, or loads or unloads code.
+  void drain() { wait_for(end_of_all()); }
+
  private:
   struct State;
 

@@ -77,6 +77,7 @@ class Matrices {
 }  // namespace
 
 cublasStatus_t cublasCreate(cublasHandle_t* handle) {
+  current_card().drain();
   *handle = new cublasContext{&current_card()};
   return CUBLAS_STATUS_SUCCESS;
 }
@@ -105,6 +106,8 @@ cublasStatus_t cublasGemmStridedBatchedEx(
   require(type_a == type && type_b == type, "the types must agree");
   require(precision == (is_wide ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F), "wrong precision");
   require(std::min({m, n, k, count}) > 0, "only products with something to do are emulated");
+  const auto factors = reinterpret_cast<uintptr_t>(alpha) | reinterpret_cast<uintptr_t>(beta);
+  require(factors % size_of(factor_type) == 0, "the factors must be aligned as cuComplex is");
   require(read(alpha, factor_type) == 1.0 && read(beta, factor_type) == 0.0,
           "only plain products are emulated");
   const Matrices a(first_a, type, on_a, m, k, leading_a, stride_a, count);

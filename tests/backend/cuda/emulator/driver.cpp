@@ -38,7 +38,9 @@ namespace {
 constexpr int static_shared_bytes = 48 << 10, opted_shared_bytes = 163 << 10;
 
 pid_t initialised_in = 0;
-thread_local std::vector<CUcontext> contexts;
+
+/// Never destroyed, since the driver is still called while a process exits.
+thread_local auto& contexts = *new std::vector<CUcontext>;
 
 std::mutex& mutex = *new std::mutex;
 auto& pinned = *new std::map<const std::byte*, size_t>;
@@ -277,6 +279,7 @@ CUresult cuEventQuery(CUevent event) {
 CUresult cuModuleLoadData(CUmodule* module, const void* image) try {
   const std::string_view ptx = static_cast<const char*>(image);
   if (ptx.find(".target") == std::string_view::npos) throw std::runtime_error("it has no target");
+  current_card().drain();
   *module = new CUmod_st{&current_card(), parse(ptx)};
   for (const auto& [name, code] : (*module)->program.functions) {
     const int spare = static_shared_bytes - code.shared_bytes;
@@ -288,10 +291,15 @@ CUresult cuModuleLoadData(CUmodule* module, const void* image) try {
   return CUDA_ERROR_INVALID_PTX;
 }
 
-CUresult cuModuleUnload(CUmodule module) { return give(&checked(module)->card, nullptr); }
+CUresult cuModuleUnload(CUmodule module) {
+  checked(module)->card = nullptr;
+  current_card().drain();
+  return CUDA_SUCCESS;
+}
 
 CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* name) {
   if (!checked(module)->kernels.contains(name)) return CUDA_ERROR_NOT_FOUND;
+  current_card().drain();
   return give(function, &module->kernels.at(name));
 }
 
