@@ -114,7 +114,7 @@ endif
 test-gpu: build-offline ## Run the tests of devices on each GPU, with no network; ARGS go to pytest
 	$(OFFLINE_PYTHON) tools/test_gpu.py $(ARGS)
 
-bench-gpu: build-offline ## Race plait on a GPU against the peers that PYTHON has, with no network
+bench-gpu: build-offline ## Race plait on a GPU against the peers that are installed, with no network
 	$(OFFLINE_PYTHON) bench/gpu.py $(ARGS)
 
 # With no .venv, these two build in build/offline, from the packages that PYTHON has and any that
@@ -136,9 +136,10 @@ build-offline:
 	@ln -sfn "$$($(PYTHON) $(SITE_PACKAGES))/nvidia" "$(OFFLINE)/packages/nvidia"
 endif
 
+# NumPy is left out, since its wheel suits only one version of Python.
 wheels: ## Save in build/wheels the packages that test-gpu needs, for a machine with no network
 	rm -rf build/wheels
-	$(PYTHON) tools/requirements.py build | grep -v '^cmake\|^ninja' | \
+	$(PYTHON) tools/requirements.py build | grep -Ev '^(cmake|ninja|numpy)' | \
 	  $(PYTHON) -m pip download --quiet --dest build/wheels --requirement /dev/stdin pytest
 
 clean: ## Remove the builds and environments

@@ -37,6 +37,7 @@ class Library:
     compile: Callable[[Function], Function] = lambda function: function
     grad: Differentiate = no_grad
     assign: Function = assign_in_place
+    fetch: Callable[[Any], numpy.ndarray] = numpy.asarray
 
 
 def plait_plain() -> Library:

@@ -16,7 +16,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +25,10 @@ from libraries import OURS, PEERS, Library
 from workloads import Program
 
 LIBRARIES = OURS | PEERS
-CACHE_VARIABLES = ("PLAIT_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR", "NUMBA_CACHE_DIR", "TMPDIR")
+CACHE_VARIABLES = (
+    *("PLAIT_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR", "NUMBA_CACHE_DIR", "TMPDIR"),
+    *("CUPY_CACHE_DIR", "TRITON_CACHE_DIR", "CUDA_CACHE_PATH", "POCL_CACHE_DIR"),
+)
 WARM_UP_SECONDS, MEASURE_SECONDS = 1.0, 0.4
 SAMPLE_SIZE = 4096
 TIMES = ("steady", "first")
@@ -56,13 +59,13 @@ def measure(lib: Library, workload: Workload) -> Row:
     first = call()[0]
     repeat(WARM_UP_SECONDS, 1)
     steady = statistics.median(repeat(MEASURE_SECONDS, 3))
-    flat = [numpy.asarray(result).ravel() for result in call()[1]]
+    flat = [lib.fetch(result).ravel() for result in call()[1]]
     sample = [result[:: max(1, result.size // SAMPLE_SIZE) | 1].copy() for result in flat]
     return {"first": first, "steady": steady, "sample": sample}
 
 
-def work(name: str, workloads: dict[str, Workload], out: Path) -> None:
-    lib, rows = LIBRARIES[name](), {}
+def work(lib: Library, workloads: dict[str, Workload], out: Path) -> None:
+    rows = {}
     for label, workload in workloads.items():
         try:
             rows[label] = measure(lib, workload)
@@ -72,12 +75,11 @@ def work(name: str, workloads: dict[str, Workload], out: Path) -> None:
     out.write_bytes(pickle.dumps(rows))
 
 
-def run_alone(name: str, options: argparse.Namespace) -> dict[str, Row]:
+def run_alone(name: str, script_and_arguments: list[str]) -> dict[str, Row]:
     with tempfile.TemporaryDirectory() as scratch:
         out = Path(scratch, "rows")
-        flags = ["--worker", name, "--out", str(out), "--file", options.file]
         done = subprocess.run(
-            [sys.executable, __file__, *flags, *options.names],
+            [sys.executable, *script_and_arguments, "--worker", name, "--out", str(out)],
             env=os.environ | dict.fromkeys(CACHE_VARIABLES, scratch) | {"PLAIT_FALLBACK": "error"},
             capture_output=True,
             text=True,
@@ -102,15 +104,14 @@ def agree(sample: list[numpy.ndarray], reference: list[numpy.ndarray], strict: b
     return len(sample) == len(reference) and all(map(close, sample, reference))
 
 
-def race(options: argparse.Namespace, labels: list[str]) -> Table:
-    """The best times of the results that are right."""
+def tabulate(runs: Iterable[tuple[str, dict[str, Row]]], labels: list[str], verbose: bool) -> Table:
+    """The best times of the results that are right. The first library sets the reference."""
     table: Table = {label: {} for label in labels}
     references: dict[str, list[numpy.ndarray]] = {}
-    order = sorted(options.libs, key=list(PEERS | OURS).index)  # The first sets the reference.
-    for name in order * options.rounds:
-        for label, row in run_alone(name, options).items():
+    for name, rows in runs:
+        for label, row in rows.items():
             if "error" in row:
-                if name in OURS or options.verbose:
+                if name in OURS or verbose:
                     print(f"{name} {label}: left out: {row['error']}", file=sys.stderr)
             elif agree(row["sample"], references.setdefault(label, row["sample"]), name in OURS):
                 best = table[label].setdefault(name, {})
@@ -167,9 +168,12 @@ def main() -> None:
         parser.error(f"no such workload or library: {', '.join(sorted(unknown))}")
     workloads = {label: known[label] for label in options.names or known}
     if options.worker:
-        work(options.worker, workloads, options.out)
+        work(LIBRARIES[options.worker](), workloads, options.out)
         return
-    table = race(options, list(workloads))
+    order = sorted(options.libs, key=list(PEERS | OURS).index) * options.rounds
+    command = [__file__, "--file", options.file, *options.names]
+    runs = ((name, run_alone(name, command)) for name in order)
+    table = tabulate(runs, list(workloads), options.verbose)
     report(table, options.libs)
     if options.out:
         options.out.write_text(json.dumps(table, indent=1))
