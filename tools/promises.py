@@ -124,6 +124,14 @@ def numpy_has(path: str) -> bool:
     return True
 
 
+def widened(promised: Facts, found: Facts) -> Facts:
+    """A name that was promised outright stays so, even if the installed NumPy has one like it."""
+    return promised | {
+        name: fact if promised.get(name, NUMPYS).startswith(NUMPYS) else fact.removeprefix(NUMPYS)
+        for name, fact in found.items()
+    }
+
+
 class Subject(NamedTuple):
     file: str
     survey: Callable[[], Facts]
@@ -143,7 +151,8 @@ class Subject(NamedTuple):
                 now = found[name].removeprefix(NUMPYS) or "of unknown signature"
                 yield f"{self.file}: {name} was {promise.removeprefix(NUMPYS)}, and is now {now}"
 
-    def record(self, facts: Facts) -> None:
+    def record(self, found: Facts) -> None:
+        facts = widened(self.promised(), found)
         lines = (f"{name} {facts[name]}".strip() + "\n" for name in sorted(facts))
         (PROMISES / self.file).write_text("".join(lines), encoding="utf-8")
 
@@ -167,7 +176,7 @@ def main() -> None:
         for name in sorted(found.keys() - promised.keys()):
             print("Recorded:" if is_recording else "Not yet promised:", name, found[name])
         if is_recording:
-            subject.record(promised | found)
+            subject.record(found)
 
 
 if __name__ == "__main__":

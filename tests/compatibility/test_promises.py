@@ -79,6 +79,12 @@ def test_a_name_of_numpys_is_needed_only_while_numpy_has_it(promises):
     assert list(promises.SUBJECTS[0].breaches(promised, {})) == ["python.txt: plait.sum is gone"]
 
 
+def test_recording_adds_and_widens_but_never_drops_or_weakens(promises):
+    promised = {"dropped": "numpy:(x)", "outright": "(x)", "wider": "numpy:(x)"}
+    found = {"outright": "numpy:(x)", "wider": "numpy:(x, y=1)", "new": "numpy:()"}
+    assert promises.widened(promised, found) == promised | found | {"outright": "(x)"}
+
+
 @pytest.mark.parametrize(
     ("old", "new"),
     [
