@@ -137,6 +137,18 @@ def test_exit_finishes_queued_calls_and_their_callbacks():
     assert lines == ["16 16", "3", "5"]
 
 
+def test_the_error_of_a_callback_that_was_pending_at_exit_is_reported():
+    lines = run_script("""
+        import atexit
+        os.dup2(1, 2)
+        k.hold(reader)
+        k.echo(1, callback=lambda _: 1 / 0)
+        k.echo(2, callback=print)
+        atexit.register(os.write, writer, b"!")
+    """)
+    assert lines[-2:] == ["ZeroDivisionError: division by zero", "2"]
+
+
 def test_callbacks_that_never_stop_calling_do_not_hold_up_exit():
     assert run_script("""
         def again(_):
