@@ -52,7 +52,7 @@ plait_precompile(plait_core)
 # At -O2, GCC makes vector code only of loops whose length it knows.
 set_source_files_properties(
   src/backend/cpu/nonzero.cpp src/backend/cpu/scan.cpp src/backend/cpu/selection.cpp
-  src/backend/cpu/sorting_positions.cpp
+  src/backend/cpu/sorting/positions.cpp
   PROPERTIES COMPILE_OPTIONS -ftree-vectorize)
 set_source_files_properties(src/compile/recipe.cpp PROPERTIES
   COMPILE_DEFINITIONS PLAIT_VERSION="${PROJECT_VERSION}")

@@ -20,8 +20,8 @@ namespace {
 /// for. Below it, it is better that they fuse, or fill a cached block.
 constexpr int64_t fresh_pages_bytes = int64_t{32} << 20;
 
-/// No process can address more.
-constexpr int64_t address_space_bytes = int64_t{1} << 47;
+/// No machine has this much memory.
+constexpr int64_t impossible_bytes = int64_t{1} << 47;
 
 Layout new_layout(const Dims& shape, DType dtype, Order order) {
   if (order != Order::c && order != Order::fortran) {
@@ -56,16 +56,7 @@ Array spread(Array source, Layout layout, DType dtype) {
     source = astype(source, dtype);
     if (source.size() > 1) source = to_device(source, device);
   }
-  Layout from = source.layout();
-  while (from.ndim() > layout.ndim() && from.shape[0] == 1) {
-    from.shape.erase(0);
-    from.strides.erase(0);
-  }
-  if (!broadcasts_to(from.shape, layout.shape)) {
-    throw ValueError("could not broadcast input array from shape ", source.shape(), " into shape ",
-                     layout.shape);
-  }
-  const Array broadcast = source.view(broadcast_layout(from, layout.shape));
+  const Array broadcast = source.view(spread_over(source.layout(), layout.shape));
   if (source.device() != device) return copy_to(device, broadcast, std::move(layout));
   const Array packed = astype(transpose(broadcast, stride_order(layout)), dtype, Order::c);
   return packed.view(std::move(layout));
@@ -119,7 +110,7 @@ Array zeroed(Layout&& layout, DType dtype) {
 void check_allocation(const Dims& shape, DType dtype) {
   check_shape(shape, itemsize(dtype));
   const int64_t bytes = element_count(shape) * itemsize(dtype);
-  if (bytes >= address_space_bytes) {
+  if (bytes >= impossible_bytes) {
     throw MemoryError("unable to allocate ", describe_bytes(static_cast<double>(bytes)),
                       " for an array with shape ", shape, " and data type ", dtype);
   }

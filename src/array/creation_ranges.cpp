@@ -27,8 +27,7 @@ void check_bound(std::string_view op, Operand bound) {
 
 Number number_of(Operand bound) {
   if (!bound.is_array()) return bound.number();
-  const Array value = concrete(bound.array(), "arange", Reading::number);
-  return Number::load(value.data(), value.dtype());
+  return concrete_number(bound.array(), "arange", Reading::number);
 }
 
 bool is_zero(const Number& number) { return number.complex() == 0.0; }
@@ -137,15 +136,11 @@ bool follows_formula(const std::array<T, 2>& head) {
          std::signbit(terms[1]) == std::signbit(head[1]);
 }
 
-Array cast(Array array, DType dtype) {
-  return array.dtype() == dtype ? std::move(array) : astype(array, dtype);
-}
-
 /// `term` for every position, as operations that can fuse.
 Array pending_terms(const Progression& range, DType dtype) {
   const Array first = range.first.to_array(dtype);
   const Array step = apply<"subtract">({range.second.to_array(dtype), first});
-  Array terms = cast(positions(range.count), dtype);
+  Array terms = as_type(positions(range.count), dtype);
   if (number_of(step).real() != 1) terms = apply<"multiply">({terms, step});
 
   // Adding zero turns the -0.0 that a negative step starts with into 0.0.
@@ -172,7 +167,7 @@ Array terms_of(const Progression& range) {
 }
 
 Array bound_as(Operand bound, DType dtype) {
-  return bound.is_array() ? cast(bound.array(), dtype) : bound.number().to_array(dtype);
+  return bound.is_array() ? as_type(bound.array(), dtype) : bound.number().to_array(dtype);
 }
 
 /// For 0-d arrays of one type. The bits of traced ones are not known, nor worth fetching from a
@@ -235,7 +230,7 @@ Linspace linspace(Operand start, Operand stop, int64_t count, bool endpoint,
     samples = apply<"where">({apply<"equal">({places, end}), last, samples});
   }
   if (dtype && is_integer(*dtype)) samples = apply<"floor">({samples});
-  return {cast(std::move(samples), dtype.value_or(working)), std::move(step)};
+  return {as_type(samples, dtype.value_or(working)), std::move(step)};
 }
 
 }  // namespace plait

@@ -38,6 +38,11 @@ Array apply(std::initializer_list<Operand> operands, const ApplyOptions& options
 Array astype(const Array& array, DType dtype, Order order = Order::keep,
              Casting casting = Casting::unsafe);
 
+/// The array itself if it has that type.
+inline Array as_type(const Array& array, DType dtype) {
+  return array.dtype() == dtype ? array : astype(array, dtype);
+}
+
 inline Array copy(const Array& array, Order order = Order::keep) {
   return astype(array, array.dtype(), order);
 }

@@ -20,10 +20,6 @@
 namespace plait {
 namespace {
 
-Array as(const Array& array, DType dtype) {
-  return array.dtype() == dtype ? array : astype(array, dtype);
-}
-
 /// The type that a kernel folds in, for a result of type `dtype`. Narrow integers wrap to the same
 /// value whether they are narrowed at each step or at the end.
 DType accumulator_type(const Op& reduction, DType dtype) {
@@ -66,14 +62,14 @@ class Call {
     if (initial) {
       result = plait::apply(*folding_op(reduction), {result, initial->to_array(dtype)});
     }
-    return reduction.types == TypeRule::index ? result : as(result, dtype);
+    return reduction.types == TypeRule::index ? result : as_type(result, dtype);
   }
 
   /// As `reduce`, for a reorderable operation that has no reduction of its own.
   Array reduce_pairwise(const Combiner& combiner) const {
     const auto& [combine, dtype, identity] = combiner;
     if (element_count(array_.shape(), axes_) == 0) return at_start(array_, dtype, identity);
-    Array result = combiner.fold_pairwise(masked(as(array_, dtype), identity), axes_);
+    Array result = combiner.fold_pairwise(masked(as_type(array_, dtype), identity), axes_);
     const std::optional<Number>& start = options_.initial ? options_.initial : identity;
     return start ? plait::apply(combine, {start->to_array(dtype), result}) : result;
   }
@@ -84,7 +80,7 @@ class Call {
       throw ValueError("reduction operation '", name_,
                        "' is not reorderable, so at most one axis may be specified");
     }
-    Array terms = as(array_, combiner.dtype);
+    Array terms = as_type(array_, combiner.dtype);
     if (options_.where != nullptr || element_count(terms.shape(), axes_) == 0 ||
         (axes_ == 0 && options_.initial)) {
       return step_through(combiner, terms);
@@ -107,12 +103,12 @@ class Call {
     const Array total = sum(values, dtype == DType::float16 ? DType::float32 : dtype);
     if (options_.where == nullptr) {
       const auto count = static_cast<double>(element_count(values.shape(), axes_));
-      return as(apply<"divide">({total, Number(std::max(count - ddof, 0.0))}), dtype);
+      return as_type(apply<"divide">({total, Number(std::max(count - ddof, 0.0))}), dtype);
     }
     const Array count =
         sum(broadcast_to(Number(1).to_array(DType::int64), values.shape()), DType::int64);
     const Array divisor = apply<"maximum">({apply<"subtract">({count, Number(ddof)}), Number(0)});
-    return as(apply<"divide">({total, divisor}), dtype);
+    return as_type(apply<"divide">({total, divisor}), dtype);
   }
 
   Array finish(const Array& folded) const {
@@ -135,7 +131,7 @@ class Call {
     if (options_.where == nullptr && accumulator == of_mask) {
       if (std::optional<Array> result = fold_stored_mask(reduction, values, axes_)) return *result;
     }
-    return fold(reduction, as(masked(as(values, dtype), identity), accumulator), axes_);
+    return fold(reduction, as_type(masked(as_type(values, dtype), identity), accumulator), axes_);
   }
 
   /// The result before any element is folded in.
@@ -258,7 +254,7 @@ Array variance(const Call& call, const ReduceOptions& options) {
   const DType dtype = averaging_type(call.array(), options);
   const DType wide = dtype == DType::float16 ? DType::float32 : dtype;
   const Array centre = options.mean != nullptr
-                           ? as(*options.mean, promote(options.mean->dtype(), wide))
+                           ? as_type(*options.mean, promote(options.mean->dtype(), wide))
                            : call.average(call.array(), wide);
   const Array deviation = apply<"subtract">({call.array(), centre});
   Array squares = apply<"square">({apply<"real">({deviation})});
@@ -334,7 +330,7 @@ Array var(const Array& array, const ReduceOptions& options) {
 Array standard_deviation(const Array& array, const ReduceOptions& options) {
   const Call call("std", array, options);
   const Array squared = variance(call, options);
-  return call.finish(as(apply<"sqrt">({squared}), squared.dtype()));
+  return call.finish(as_type(apply<"sqrt">({squared}), squared.dtype()));
 }
 
 }  // namespace plait

@@ -38,11 +38,6 @@ Array expand_dims(const Array& array, const Dims& axes);
 /// Read-only, since its elements overlap.
 Array broadcast_to(const Array& array, const Dims& shape);
 
-/// Every window of the given extents, along `axes` or else all. The axes within a window come last.
-/// Read-only, since the windows overlap.
-Array sliding_window_view(const Array& array, const Dims& window,
-                          const std::optional<Dims>& axes = {});
-
 /// Reverses the given axes, or else all of them.
 Array flip(const Array& array, const std::optional<Dims>& axes = {});
 

@@ -14,7 +14,7 @@
 #include "array/placement.h"
 #include "array/tracing/record.h"
 #include "backend/cpu/direct.h"
-#include "backend/cpu/executor.h"
+#include "backend/cpu/loops/executor.h"
 #include "base/error.h"
 #include "base/host.h"
 
@@ -192,19 +192,6 @@ class Write {
   bool reads_shared_;
 };
 
-/// Drops the extra leading axes of length 1 that NumPy allows the source of an assignment.
-Layout spread_over(Layout source, const Dims& shape) {
-  const Dims given = source.shape;
-  while (source.ndim() > shape.size() && source.shape[0] == 1) {
-    source.shape.erase(0);
-    source.strides.erase(0);
-  }
-  if (!broadcasts_to(source.shape, shape)) {
-    throw ValueError("could not broadcast input array from shape ", given, " into shape ", shape);
-  }
-  return broadcast_layout(source, shape);
-}
-
 /// The source as an array of the target's shape and type, on its device.
 Array conform(Operand source, const Array& target) {
   Array values = source.is_array() ? source.array() : source.number().to_array(target.dtype());
@@ -228,6 +215,18 @@ void assign_traced(const Array& target, const Array& source) {
 bool covers_storage(const Array& array) {
   const int64_t size = itemsize(array.dtype());
   return array.size() * size == array.storage().node()->bytes() && is_packed(array.layout(), size);
+}
+
+Layout spread_over(Layout source, const Dims& shape) {
+  const Dims given = source.shape;
+  while (source.ndim() > shape.size() && source.shape[0] == 1) {
+    source.shape.erase(0);
+    source.strides.erase(0);
+  }
+  if (!broadcasts_to(source.shape, shape)) {
+    throw ValueError("could not broadcast input array from shape ", given, " into shape ", shape);
+  }
+  return broadcast_layout(source, shape);
 }
 
 void check_writable(const Array& target) {

@@ -10,6 +10,9 @@ namespace plait {
 /// Whether an array has every byte of its storage, each once.
 bool covers_storage(const Array& array);
 
+/// Broadcasts the source of an assignment, which NumPy allows extra leading axes of length 1.
+Layout spread_over(Layout source, const Dims& shape);
+
 /// `target[...] = source`, which broadcasts and casts unsafely.
 void assign(const Array& target, Operand source);
 

@@ -15,8 +15,8 @@
 
 #include "base/cpu_count.h"
 #include "base/error.h"
-#include "base/placement.h"
 #include "base/thread.h"
+#include "base/thread_placement.h"
 
 namespace plait {
 namespace {

@@ -8,6 +8,7 @@
 #include <new>
 
 #include "base/error.h"
+#include "base/padding.h"
 #include "base/pooled.h"
 #include "device/system_block.h"
 
@@ -61,7 +62,7 @@ class SmallBuffer final : public OwnBuffer {
   };
 
   static constexpr std::align_val_t alignment{cache_line};
-  static int64_t lines_for(int64_t bytes) { return (bytes + cache_line - 1) / cache_line; }
+  static int64_t lines_for(int64_t bytes) { return divide_up(bytes, cache_line); }
 
   explicit SmallBuffer(int64_t bytes)
       : OwnBuffer(reinterpret_cast<std::byte*>(this) + cache_line, bytes) {}

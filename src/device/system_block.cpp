@@ -8,6 +8,7 @@
 #include <new>
 
 #include "base/cgroup.h"
+#include "base/padding.h"
 #include "base/pooled.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the sanitizer's names.
@@ -34,7 +35,7 @@ int64_t next_stagger(int64_t capacity) {
 
 int64_t whole_pages(int64_t bytes) {
   const int64_t page = sysconf(_SC_PAGESIZE);
-  return (bytes + page - 1) / page * page;
+  return round_up(bytes, page);
 }
 
 /// Maps more than is needed and trims it, since a huge page must be aligned to its size.

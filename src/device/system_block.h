@@ -4,9 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace plait {
+#include "base/padding.h"
 
-inline constexpr int64_t cache_line = 64;
+namespace plait {
 
 class SystemBlock {
  public:

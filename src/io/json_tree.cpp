@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/error.h"
+
 namespace plait::io {
 namespace {
 
@@ -41,6 +43,23 @@ JsonTree read_json_tree(std::string_view subject, std::string_view text, int max
   TreeBuilder builder;
   read_json(subject, text, max_depth, builder);
   return std::move(builder).root();
+}
+
+void refuse(const JsonTree& found, std::string_view expected) {
+  throw ValueError("expected ", expected, found.key.empty() ? "" : " for " + quote(found.key),
+                   ", found ", describe(found.value));
+}
+
+const std::string& text_of(const JsonTree& tree) { return expect<std::string>(tree, "a string"); }
+
+const std::vector<JsonTree>& items_of(const JsonTree& tree) {
+  expect<JsonValue::List>(tree, "a list");
+  return tree.items;
+}
+
+const std::vector<JsonTree>& members_of(const JsonTree& tree) {
+  expect<JsonValue::Object>(tree, "an object");
+  return tree.items;
 }
 
 }  // namespace plait::io

@@ -27,4 +27,20 @@ struct JsonTree {
 /// Raises as `read_json` does.
 JsonTree read_json_tree(std::string_view subject, std::string_view text, int max_depth);
 
+/// Raises ValueError, which says what was expected, for which key, and what was found.
+[[noreturn]] void refuse(const JsonTree& found, std::string_view expected);
+
+// These refuse a value of another type.
+
+template <class T>
+const T& expect(const JsonTree& tree, std::string_view expected) {
+  const T* const content = tree.get_if<T>();
+  if (content == nullptr) refuse(tree, expected);
+  return *content;
+}
+
+const std::string& text_of(const JsonTree& tree);
+const std::vector<JsonTree>& items_of(const JsonTree& tree);
+const std::vector<JsonTree>& members_of(const JsonTree& tree);
+
 }  // namespace plait::io

@@ -62,10 +62,8 @@ Element Signature::to_element(size_t index, const Argument& argument) const {
     throw TypeError(describe_parameter(index), " needs a number, not an array of shape ",
                     array->shape());
   }
-  const Number number =
-      array != nullptr
-          ? Number::load(concrete(*array, name_, Reading::number).data(), array->dtype())
-          : std::get<Number>(argument);
+  const Number number = array != nullptr ? concrete_number(*array, name_, Reading::number)
+                                         : std::get<Number>(argument);
   const DType dtype = *prototype_.parameters[index].dtype;
   if (is_inexact(number.kind()) && kind_of(number.kind()) > kind_of(dtype)) {
     throw TypeError(describe_parameter(index), " needs ",

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "base/padding.h"
+
 namespace plait::plan {
 namespace {
-
-constexpr int64_t cache_line = 64;
 
 /// A tile with fewer elements spends more on starting each step than on running it.
 constexpr int64_t smallest_useful_tile = 128;

@@ -7,7 +7,7 @@
 
 namespace plait::python {
 
-/// The type slots of `ndarray`, which are gathered before the type is made.
+/// The slots of a type, which are gathered before it is made.
 class Slots {
  public:
   template <class Target>

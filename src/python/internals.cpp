@@ -14,7 +14,7 @@
 #include "array/tracing/tracing.h"
 #include "backend/cpu/blas.h"
 #include "backend/cpu/kernels.h"
-#include "backend/cpu/native.h"
+#include "backend/cpu/loops/native.h"
 #include "base/host.h"
 #include "base/thread_pool.h"
 #include "device/allocator.h"

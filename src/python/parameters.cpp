@@ -106,7 +106,7 @@ Number to_any_number(nb::handle object) {
   const Array array = to_array(object);
   if (array.ndim() != 0)
     throw ValueError("expected a number, not an array of shape ", array.shape());
-  return Number::load(concrete(array, "float()", Reading::number).data(), array.dtype());
+  return concrete_number(array, "float()", Reading::number);
 }
 
 nb::object to_tuple(const Dims& dims) {

@@ -1,6 +1,7 @@
 /// Functions and methods that give other views of an array's elements.
 #include "array/views.h"
 
+#include "array/functions/strided.h"
 #include "array/sharing.h"
 #include "python/bindings.h"
 #include "python/definitions.h"

@@ -19,34 +19,10 @@ using io::JsonValue;
 
 constexpr std::string_view subject = "the graph";
 
-[[noreturn]] void refuse(const JsonTree& found, std::string_view expected) {
-  throw ValueError("expected ", expected, found.key.empty() ? "" : " for " + io::quote(found.key),
-                   ", found ", io::describe(found.value));
-}
-
-template <class T>
-const T& expect(const JsonTree& tree, std::string_view expected) {
-  const T* const content = tree.get_if<T>();
-  if (content == nullptr) refuse(tree, expected);
-  return *content;
-}
-
-const std::string& text_of(const JsonTree& tree) { return expect<std::string>(tree, "a string"); }
-
 int64_t count_of(const JsonTree& tree) {
   constexpr std::string_view expected = "a whole number that is not negative";
   if (expect<int64_t>(tree, expected) < 0) refuse(tree, expected);
   return *tree.get_if<int64_t>();
-}
-
-const std::vector<JsonTree>& items_of(const JsonTree& tree) {
-  expect<JsonValue::List>(tree, "a list");
-  return tree.items;
-}
-
-const std::vector<JsonTree>& members_of(const JsonTree& tree) {
-  expect<JsonValue::Object>(tree, "an object");
-  return tree.items;
 }
 
 /// A key that is ignored might have changed the result, so none is.

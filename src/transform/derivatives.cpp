@@ -37,7 +37,7 @@ Array conformed(std::string_view what, const Array& given, const Dims& shape, DT
     throw ValueError("a ", what, " has shape ", given.shape(),
                      ", but belongs to an array of shape ", shape);
   }
-  return given.dtype() == dtype ? given : astype(given, dtype);
+  return as_type(given, dtype);
 }
 
 void check_device(std::string_view what, const Array& given, Device* device) {

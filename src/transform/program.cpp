@@ -5,6 +5,7 @@
 
 #include "array/evaluation/launch.h"
 #include "base/host.h"
+#include "base/padding.h"
 #include "device/allocator.h"
 
 namespace plait {
@@ -12,7 +13,7 @@ namespace {
 
 /// Whole cache lines, and one more, so that equal buffers don't compete for the same cache sets.
 int64_t room_for(int64_t bytes) {
-  return (std::max<int64_t>(bytes, 1) + 63) / 64 * 64 + (bytes >= 4096 ? 64 : 0);
+  return round_up(std::max<int64_t>(bytes, 1), cache_line) + (bytes >= 4096 ? cache_line : 0);
 }
 
 }  // namespace

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "array/evaluation/rehearsal.h"
-#include "backend/cpu/executor.h"
+#include "backend/cpu/loops/executor.h"
 
 namespace plait {
 

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "base/error.h"
-#include "base/placement.h"
+#include "base/thread_placement.h"
 
 namespace plait {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <vector>
 
-#include "backend/cpu/executor.h"
+#include "backend/cpu/loops/executor.h"
 #include "backend/cpu/opaque.h"
 #include "backend/discovery.h"
 #include "base/error.h"

@@ -270,3 +270,9 @@ def test_other_types_and_deprecated_modes_run_in_numpy(xp, monkeypatch):
         xp.linalg.det(numpy.eye(2, dtype=">f8")),
         xp.linalg.qr(xp.array(draw(3, 2)), "economic"),
     )
+
+
+def test_an_empty_matrix_on_a_device_has_no_eigenvalues(accelerator, monkeypatch):
+    monkeypatch.setenv("PLAIT_FALLBACK", "allow")
+    values = plait.linalg.eigvals(plait.zeros((0, 0), device=accelerator))
+    assert_same(values.to_device("cpu"), numpy.linalg.eigvals(numpy.zeros((0, 0))))

@@ -1,6 +1,6 @@
 #include "array/evaluation/action.h"
 
-#include "backend/cpu/executor.h"
+#include "backend/cpu/loops/executor.h"
 #include "backend/cpu/opaque.h"
 #include "base/text.h"
 

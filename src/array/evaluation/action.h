@@ -8,7 +8,7 @@
 
 #include "array/evaluation/profile.h"
 #include "backend/accelerator.h"
-#include "backend/cpu/executor.h"
+#include "backend/cpu/loops/executor.h"
 #include "graph/node.h"
 #include "plan/loop.h"
 

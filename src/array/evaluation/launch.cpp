@@ -6,7 +6,7 @@
 #include "array/evaluation/profile.h"
 #include "array/evaluation/rehearsal.h"
 #include "array/evaluation/schedule.h"
-#include "backend/cpu/executor.h"
+#include "backend/cpu/loops/executor.h"
 #include "base/host.h"
 #include "base/overlap.h"
 

@@ -124,7 +124,8 @@ Array fold_runs(const Combiner& combiner, const Array& terms, const Array& table
                           std::ranges::any_of(runs, is_long);
   if (!is_widened) return fold_short_runs(combiner, terms, table, axis);
   const Array wide = astype(terms, promote(combiner.dtype, DType::float64));
-  return combiner.cast(fold_short_runs(Combiner::of(combine, wide.dtype()), wide, table, axis));
+  return as_type(fold_short_runs(Combiner::of(combine, wide.dtype()), wide, table, axis),
+                 combiner.dtype);
 }
 
 }  // namespace
@@ -140,7 +141,8 @@ Array reduce_at(const Op& op, const Array& array, const Array& starts,
   const int axis = single_axis("reduceat", array, options);
   const Combiner combiner = Combiner::of(op, array.dtype(), options.dtype, options.out);
   const Array table = find_runs(op, starts, array.shape()[axis]);
-  return deliver("reduceat", fold_runs(combiner, combiner.cast(array), table, axis), options.out);
+  return deliver("reduceat", fold_runs(combiner, as_type(array, combiner.dtype), table, axis),
+                 options.out);
 }
 
 }  // namespace plait

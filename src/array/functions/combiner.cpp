@@ -163,10 +163,6 @@ Combiner Combiner::of(const Op& op, DType given, std::optional<DType> requested,
           has_identity ? std::optional(identity_in(known->identity, dtype)) : std::nullopt};
 }
 
-Array Combiner::cast(const Array& array) const {
-  return array.dtype() == dtype ? array : astype(array, dtype);
-}
-
 void Combiner::check_operands(const Array& values) const {
   if (&op == &plait::op<"power">() && is_integer(dtype)) apply<"power">({Number(1), values});
 }
@@ -212,7 +208,7 @@ Array Combiner::fold_runs(const Array& array, const Array& runs, int axis) const
 }
 
 Array Combiner::scan(const Array& array, int axis) const {
-  const Array terms = cast(array);
+  const Array terms = as_type(array, dtype);
   if (&op == &plait::op<"add">()) return cumsum(terms, axis);
   if (&op == &plait::op<"multiply">()) return cumprod(terms, axis);
   if (terms.size() > 0) check_operands(slice(terms, axis, 1, terms.shape()[axis]));

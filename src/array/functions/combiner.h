@@ -19,8 +19,6 @@ struct Combiner {
   static Combiner of(const Op& op, DType given, std::optional<DType> requested = {},
                      const Array* out = nullptr);
 
-  Array cast(const Array& array) const;
-
   /// Raises the error that `apply` would for these second operands, which kernels don't check.
   void check_operands(const Array& values) const;
 

@@ -2,6 +2,7 @@
 
 #include "array/creation.h"
 #include "array/elementwise.h"
+#include "array/functions/strided.h"
 #include "array/primitive.h"
 #include "array/reduction.h"
 #include "array/routine.h"
@@ -78,10 +79,6 @@ Array slide_in_a_loop(const Array& signal, const Array& kernel, int64_t first, i
   const Array products = apply<"multiply">({windows(signal), kernel});
   const Array exists = windows(full(signal.shape(), Number(true)));
   return sum(apply<"where">({exists, products, Number(0)}), {.axes = Dims{1}});
-}
-
-Array as_type(const Array& array, DType dtype) {
-  return array.dtype() == dtype ? array : astype(array, dtype);
 }
 
 /// Sums of integers wrap alike at any width, and a sum of bools is true if it is not zero.

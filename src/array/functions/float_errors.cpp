@@ -32,8 +32,7 @@ Array known(const Array& array) {
 
 Array known(Operand operand, DType dtype) {
   if (!operand.is_array()) return operand.number().to_array(dtype);
-  const Array array = known(operand.array());
-  return array.dtype() == dtype ? array : astype(array, dtype);
+  return as_type(known(operand.array()), dtype);
 }
 
 Array operator&(const Array& a, const Array& b) { return apply<"logical_and">({a, b}); }

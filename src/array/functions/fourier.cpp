@@ -174,7 +174,7 @@ Array fourier(FourierTransform transform, const Array& array, std::optional<int6
   check_allocation(shape, written);
 
   const Array input = resized(array, along, writes_signal ? points / 2 + 1 : points);
-  Array result = primitive(routine, {input.dtype() == read ? input : astype(input, read)}, written,
+  Array result = primitive(routine, {as_type(input, read)}, written,
                            packed_layout(shape, itemsize(written), stride_order(array.layout())),
                            axis_bit(along));
   // NumPy computes halves in single precision, and returns a real result as halves again.

@@ -9,7 +9,7 @@
 #include "array/evaluation/profile.h"
 #include "array/primitive.h"
 #include "array/write.h"
-#include "backend/cpu/matmul.h"
+#include "backend/cpu/matmul/matmul.h"
 #include "base/error.h"
 
 namespace plait {
@@ -155,8 +155,7 @@ Array write_out(const Array& out, const Array& result) {
 }
 
 Array promoted(const Array& array, const Array& other) {
-  const DType dtype = promote(array.dtype(), other.dtype());
-  return array.dtype() == dtype ? array : astype(array, dtype);
+  return as_type(array, promote(array.dtype(), other.dtype()));
 }
 
 void check_aligned(std::string_view name, const Array& a, const Array& b) {

@@ -51,10 +51,6 @@ Array in_order(const Array& table, const Array& sorter) {
   }
 }
 
-Array as_type(const Array& array, DType dtype) {
-  return array.dtype() == dtype ? array : astype(array, dtype);
-}
-
 }  // namespace
 
 Array search_lines(const Array& tables, const Array& values, Side side) {

@@ -11,7 +11,7 @@
 #include "array/routine.h"
 #include "array/views.h"
 #include "backend/cpu/lines.h"
-#include "backend/cpu/sorting.h"
+#include "backend/cpu/sorting/sorting.h"
 #include "base/error.h"
 
 namespace plait {

@@ -181,8 +181,9 @@ Array index(const Array& array, Items items) {
 void assign_index(const Array& array, Items items, Operand source) {
   check_writable(array);
   if (is_range_checked(source, array.dtype())) {
-    const Array value = concrete(source.array(), "assignment to integers", Reading::decision);
-    return assign_index(array, items, Number::load(value.data(), value.dtype()));
+    const Number value =
+        concrete_number(source.array(), "assignment to integers", Reading::decision);
+    return assign_index(array, items, value);
   }
   if (!selects_element(array, items)) {
     return assign(array.view(select(array.layout(), items)), source);

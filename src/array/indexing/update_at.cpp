@@ -10,7 +10,6 @@
 #include "array/indexing/advanced_indexing.h"
 #include "array/indexing/selection.h"
 #include "array/routine.h"
-#include "array/tracing/trace.h"
 #include "array/tracing/tracing.h"
 #include "array/views.h"
 #include "array/write.h"
@@ -81,10 +80,6 @@ bool can_cast_first(const Op& op, DType values, DType target) {
          (is_sum || picks_an_operand(op));
 }
 
-bool is_differentiated(const Array& array) {
-  return array.is_traced() && (levels_of(array) & Level::running(Level::Kind::derivative)) != 0;
-}
-
 /// Turns that can be taken together, since no two go to one place.
 struct Round {
   std::vector<int64_t> turns;
@@ -132,7 +127,7 @@ void update_at(const Op& op, const Array& array, Selectors selectors, const Arra
   }
   if (op.name == "add") return add_at(array, selectors, *values);
   const Combiner combiner = Combiner::of(op, dtype, dtype);
-  const Array operands = combiner.cast(*values);
+  const Array operands = as_type(*values, combiner.dtype);
   if (op.name == "subtract") return add_at(array, selectors, apply<"negative">({operands}));
   if (!picks_an_operand(op) && (is_differentiated(array) || is_differentiated(operands))) {
     return update_in_rounds(op, array, selectors, values);

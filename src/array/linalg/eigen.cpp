@@ -3,7 +3,6 @@
 #include "array/linalg/algebra.h"
 #include "array/linalg/matrix_routine.h"
 #include "array/reduction.h"
-#include "array/tracing/trace.h"
 #include "array/tracing/tracing.h"
 
 namespace plait::linalg {
@@ -106,8 +105,8 @@ Routine::Change Eig::tangent(const Call& call, std::span<const Change> tangents)
 
 bool has_real_eigenvalues(const Array& a, const Array& values) {
   if (is_complex(a.dtype()) || is_abstract(values)) return false;
-  const Array known = concrete(values, "eig", Reading::decision);
-  return *any(imag(known)).data() == std::byte{0};
+  const Array known = untraced(values, "eig", Reading::decision);
+  return concrete_number(any(imag(known)), "eig", Reading::decision).integer() == 0;
 }
 
 }  // namespace
@@ -141,8 +140,7 @@ Array eigvals(const Array& a) {
   check_square("eigvals", a);
   const Precision precision("eigvals", {a.dtype()});
   // A derivative needs the vectors, and LAPACK may order the values differently without them.
-  const bool is_differentiated = (levels_of(a) & Level::running(Level::Kind::derivative)) != 0;
-  const Eig& routine = is_differentiated ? general_eig : general_eigvals;
+  const Eig& routine = is_differentiated(a) ? general_eig : general_eigvals;
   const Array values = routine(precision.widen(a)).values;
   return precision.factor(has_real_eigenvalues(a, values) ? real(values) : values);
 }

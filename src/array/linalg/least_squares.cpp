@@ -8,7 +8,6 @@
 #include "array/linalg/matrix_routine.h"
 #include "array/placement.h"
 #include "array/reduction.h"
-#include "array/tracing/record.h"
 #include "array/tracing/tracing.h"
 #include "base/linalg_error.h"
 
@@ -18,11 +17,6 @@ namespace {
 using Changes = std::span<const Routine::Change>;
 
 constexpr double epsilon = std::numeric_limits<double>::epsilon();
-
-Array without_derivatives(const Array& array) {
-  if (!array.is_traced()) return array;
-  return with_levels(array, 0, Level::running(Level::Kind::derivative));
-}
 
 /// `1 / values`, but zero for those up to `rcond` times the largest in magnitude.
 Array reciprocals_above(const Array& values, const Array& rcond) {

@@ -76,8 +76,7 @@ Precision::Precision(std::string_view name, std::initializer_list<DType> inputs)
 }
 
 Array Precision::widen(const Array& input) const {
-  const DType wide = is_complex(result_) ? DType::complex128 : DType::float64;
-  return input.dtype() == wide ? input : astype(input, wide);
+  return as_type(input, is_complex(result_) ? DType::complex128 : DType::float64);
 }
 
 Array Precision::narrow(Array result) const {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "array/elementwise.h"
 #include "base/error.h"
 
 namespace plait::nn {

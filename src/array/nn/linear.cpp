@@ -1,4 +1,5 @@
 /// The dense layer.
+#include "array/elementwise.h"
 #include "array/functions/matmul.h"
 #include "array/nn/arguments.h"
 #include "array/nn/nn.h"

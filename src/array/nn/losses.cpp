@@ -24,9 +24,7 @@ struct Losses {
 
 Array sum_over_classes(const Array& x) { return sum(x, {.axes = Dims{-1}}); }
 
-Number number_in(const Array& scalar) {
-  return Number::load(concrete(scalar, layer, Reading::decision).data(), scalar.dtype());
-}
+Number number_in(const Array& scalar) { return concrete_number(scalar, layer, Reading::decision); }
 
 void check_target(const Array& target, const Dims& shape, int class_axis) {
   Dims index_shape = shape;

@@ -6,6 +6,7 @@
 #include "array/nn/arguments.h"
 #include "array/nn/nn.h"
 #include "array/reduction.h"
+#include "array/tracing/tracing.h"
 #include "array/views.h"
 #include "array/write.h"
 #include "base/error.h"
@@ -49,7 +50,7 @@ void check_updatable(const Array& running) {
 }
 
 void follow(const Array& running, const Array& current, const Real& momentum) {
-  assign(running, momentum.complement() * running + momentum * ravel(detached(current)));
+  assign(running, momentum.complement() * running + momentum * ravel(without_derivatives(current)));
 }
 
 /// The batch's moments, towards which it moves the running ones. If one can't move, none does.

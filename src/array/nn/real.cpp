@@ -1,7 +1,6 @@
 #include "array/nn/real.h"
 
 #include "array/elementwise.h"
-#include "array/tracing/record.h"
 #include "array/tracing/tracing.h"
 
 namespace plait::nn {
@@ -10,7 +9,7 @@ std::optional<double> Real::known() const {
   const Array* const array = std::get_if<Array>(&value_);
   if (array == nullptr) return std::get<Number>(value_).real();
   if (array->size() != 1 || is_abstract(*array)) return std::nullopt;
-  return Number::load(concrete(*array, "a layer", Reading::decision).data(), array->dtype()).real();
+  return concrete_number(*array, "a layer", Reading::decision).real();
 }
 
 Real Real::complement() const {
@@ -31,14 +30,6 @@ Array equal(const Real& a, const Real& b) { return apply<"equal">({a, b}); }
 
 Array where(const Array& condition, const Real& if_true, const Real& if_false) {
   return apply<"where">({condition, if_true, if_false});
-}
-
-Array as_type(const Array& array, DType dtype) {
-  return array.dtype() == dtype ? array : astype(array, dtype);
-}
-
-Array detached(const Array& array) {
-  return array.is_traced() ? with_levels(array, 0, Level::running(Level::Kind::derivative)) : array;
 }
 
 }  // namespace plait::nn

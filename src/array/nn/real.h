@@ -43,10 +43,4 @@ Array operator<=(const Real& a, const Real& b);
 Array equal(const Real& a, const Real& b);
 Array where(const Array& condition, const Real& if_true, const Real& if_false);
 
-/// The array itself if it has that type.
-Array as_type(const Array& array, DType dtype);
-
-/// The same values, as constants for every derivative.
-Array detached(const Array& array);
-
 }  // namespace plait::nn

@@ -5,6 +5,7 @@
 #include "array/nn/arguments.h"
 #include "array/nn/nn.h"
 #include "array/reduction.h"
+#include "array/tracing/tracing.h"
 #include "array/views.h"
 
 namespace plait::nn {
@@ -13,7 +14,7 @@ namespace {
 /// The maximum, as a constant: any shift gives the same result, so its derivative cancels.
 Array peak(const Array& x, const std::optional<Dims>& axes) {
   const ReduceOptions along{.axes = axes, .keepdims = true};
-  return x.size() == 0 ? sum(detached(x), along) : max(detached(x), along);
+  return x.size() == 0 ? sum(without_derivatives(x), along) : max(without_derivatives(x), along);
 }
 
 }  // namespace

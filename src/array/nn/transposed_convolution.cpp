@@ -1,5 +1,6 @@
 /// The transpose of a convolution: each pixel adds a copy of the filters to the result.
 #include "array/creation.h"
+#include "array/elementwise.h"
 #include "array/functions/matmul.h"
 #include "array/indexing/indexing.h"
 #include "array/nn/arguments.h"

@@ -4,6 +4,7 @@
 
 #include "array/creation.h"
 #include "array/elementwise.h"
+#include "array/functions/strided.h"
 #include "array/indexing/indexing.h"
 #include "array/views.h"
 #include "base/error.h"

@@ -2,6 +2,7 @@
 
 #include "array/placement.h"
 #include "array/tracing/dry_run.h"
+#include "array/tracing/record.h"
 #include "array/tracing/trace.h"
 #include "base/error.h"
 #include "base/host.h"
@@ -43,6 +44,10 @@ Array concrete(const Array& array, std::string_view call, Reading reading) {
   return result.device() == nullptr ? result : to_device(result, nullptr);
 }
 
+Number concrete_number(const Array& array, std::string_view call, Reading reading) {
+  return Number::load(concrete(array, call, reading).data(), array.dtype());
+}
+
 void refuse_if_traced(const Array& array, std::string_view call) {
   if (!array.is_traced()) return;
   untraced(array, call, Reading::number);
@@ -52,6 +57,15 @@ void refuse_if_traced(const Array& array, std::string_view call) {
 
 bool is_abstract(const Array& array) {
   return array.is_traced() && (levels_of(array) & ~Level::running(Level::Kind::derivative)) != 0;
+}
+
+bool is_differentiated(const Array& array) {
+  return array.is_traced() && (levels_of(array) & Level::running(Level::Kind::derivative)) != 0;
+}
+
+Array without_derivatives(const Array& array) {
+  if (!array.is_traced()) return array;
+  return with_levels(array, 0, Level::running(Level::Kind::derivative));
 }
 
 void persist(const Array& array) {

@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "array/array.h"
+#include "array/number.h"
 
 namespace plait {
 
@@ -29,6 +30,9 @@ Array untraced(const Array& array, std::string_view call, Reading reading);
 /// As `untraced`, and in main memory: the elements of an accelerator's array are copied.
 Array concrete(const Array& array, std::string_view call, Reading reading);
 
+/// The first element of what `concrete` gives.
+Number concrete_number(const Array& array, std::string_view call, Reading reading);
+
 /// Raises TypeError if the array is traced at all.
 void refuse_if_traced(const Array& array, std::string_view call);
 
@@ -38,6 +42,12 @@ void persist(const Array& array);
 
 /// Whether `vmap` or `jit` lets the elements vary, so that they can't be read at all.
 bool is_abstract(const Array& array);
+
+/// Whether it depends on the inputs of a derivative that is being taken.
+bool is_differentiated(const Array& array);
+
+/// The same values, as constants for every derivative.
+Array without_derivatives(const Array& array);
 
 /// Whether this thread is tracing a function for `jit`.
 bool is_tracing_for_jit();

@@ -10,7 +10,7 @@
 
 #include "base/address_space.h"
 #include "base/error.h"
-#include "base/placement.h"
+#include "base/thread_placement.h"
 #include "base/thread_pool.h"
 
 namespace plait::cpu {

@@ -9,6 +9,7 @@
 #include "backend/cpu/direct.h"
 #include "backend/cpu/kernels.h"
 #include "backend/cpu/nest.h"
+#include "backend/cpu/scan.h"
 
 namespace plait::cpu {
 namespace {
@@ -209,15 +210,6 @@ Layout line_starts(Layout layout, int axis, int64_t count) {
 }  // namespace
 
 void accumulate(const Op& op, Elements result, Elements array, int axis) {
-  copy_elements(result.dtype, result.base, run_along(result.layout, axis, 0, 1), array.base,
-                run_along(array.layout, axis, 0, 1));
-  const int64_t count = result.layout.shape[axis] - 1;
-  const Layout later = run_along(result.layout, axis, 1, count);
-  const Layout former = run_along(result.layout, axis, 0, count);
-  const Layout rest = run_along(array.layout, axis, 1, count);
-  const Nest nest{{{{result.base, later}, {result.base, former}, {array.base, rest}}},
-                  result.layout,
-                  axis_bit(axis)};
   const int64_t size = itemsize(result.dtype);
   const auto step = [size](const Steps& steps, Cursor totals, Cursor earlier, Cursor terms,
                            const NestAxis& columns) {
@@ -229,7 +221,8 @@ void accumulate(const Op& op, Elements result, Elements array, int axis) {
       steps.scan({totals.at(i), 0}, earlier.at(i), {terms.at(i), 0}, 1);
     }
   };
-  for_each_row(op, result.dtype, nest, step);
+  run_scan(result, array, axis,
+           [&](const Nest& nest) { for_each_row(op, result.dtype, nest, step); });
 }
 
 void fold_runs(const Op& op, Elements result, Elements array, Elements runs, int axis,

@@ -6,9 +6,9 @@
 #include <utility>
 #include <vector>
 
-#include "backend/cpu/kernels.h"
 #include "backend/cpu/lines.h"
-#include "backend/cpu/steps/convolution.h"
+#include "backend/cpu/steps/opaque_steps.h"
+#include "base/padding.h"
 #include "base/thread_pool.h"
 
 namespace plait::cpu {
@@ -19,18 +19,6 @@ constexpr int64_t windows_per_task = int64_t{16} * window_tile;
 /// The weights for this many taps stay in L2 while a task's windows pass, and their products are
 /// summed before they join the total, which limits rounding error.
 constexpr size_t taps_per_pass = 576;
-
-constexpr size_t cache_line = 64;
-
-const ConvolutionTable& current_table() {
-#if defined(__x86_64__)
-  if (instruction_set() == "avx512") return avx512::convolution_table();
-  if (instruction_set() == "avx2") return avx2::convolution_table();
-#endif
-  return baseline::convolution_table();
-}
-
-int64_t rounded_up(int64_t count, int64_t unit) { return (count + unit - 1) / unit * unit; }
 
 /// Goes through some adjacent axes of a layout in C order.
 class Walk {
@@ -83,7 +71,7 @@ class Convolution {
         biases_(biases),
         taps_(offsets_in_three_axes(windows.layout, batch_axes_ + 3)),
         filter_taps_(offsets_in_three_axes(filters.layout, batch_axes_)),
-        room_(rounded_up(filter_count_, step_.lanes) * taps_.size() + cache_line / sizeof(T)),
+        room_(round_up(filter_count_, step_.lanes) * taps_.size() + cache_line / sizeof(T)),
         bias_(filter_count_) {
     void* start = room_.data();
     size_t bytes = room_.size() * sizeof(T);
@@ -91,8 +79,8 @@ class Convolution {
   }
 
   void run() {
-    const int64_t blocks = rounded_up(filter_count_, step_.most_filters) / step_.most_filters;
-    const int64_t runs = rounded_up(window_count_, windows_per_task) / windows_per_task;
+    const int64_t blocks = divide_up(filter_count_, step_.most_filters);
+    const int64_t runs = divide_up(window_count_, windows_per_task);
     for (; batch_ < result_.layout.size() / (window_count_ * filter_count_); ++batch_) {
       for_each_task(blocks, num_threads(),
                     [&](int64_t block) { pack(block * step_.most_filters); });
@@ -121,7 +109,7 @@ class Convolution {
     T* row = weights_ + first * taps_.size();
     for (const int64_t tap : filter_taps_) {
       for (int64_t i = 0; i < count; ++i) row[i] = load_element<T>(filters.at(first + i) + tap);
-      row += rounded_up(count, step_.lanes);
+      row += round_up(count, step_.lanes);
     }
   }
 
@@ -146,14 +134,14 @@ class Convolution {
       block.taps = rest.first(std::min(rest.size(), taps_per_pass));
       step_.add_products(block);
       rest = rest.subspan(block.taps.size());
-      block.weights += block.taps.size() * rounded_up(block.filters, step_.lanes);
+      block.weights += block.taps.size() * round_up(block.filters, step_.lanes);
       block.initial = block.sums;
       block.initial_stride = block.stride;
     } while (!rest.empty());
   }
 
   const Elements result_, windows_, filters_, biases_;
-  const ConvolutionStep<T> step_ = std::get<ConvolutionStep<T>>(current_table());
+  const ConvolutionStep<T> step_ = std::get<ConvolutionStep<T>>(opaque_steps().convolution);
   const int batch_axes_ = biases_.layout.ndim() - 1;
   const int64_t window_count_ = count_in_three_axes(windows_.layout, batch_axes_);
   const int64_t filter_count_ = result_.layout.shape.back();

@@ -4,10 +4,10 @@
 #include <span>
 #include <vector>
 
-#include "backend/cpu/kernels.h"
 #include "backend/cpu/lines.h"
-#include "backend/cpu/steps/correlation.h"
+#include "backend/cpu/steps/opaque_steps.h"
 #include "base/error.h"
+#include "base/rounding.h"
 #include "base/thread_pool.h"
 
 namespace plait::cpu {
@@ -15,14 +15,6 @@ namespace {
 
 /// Enough work to repay handing it to another thread.
 constexpr int64_t products_per_task = int64_t{1} << 18;
-
-const CorrelationTable& current_table() {
-#if defined(__x86_64__)
-  if (instruction_set() == "avx512") return avx512::correlation_table();
-  if (instruction_set() == "avx2") return avx2::correlation_table();
-#endif
-  return baseline::correlation_table();
-}
 
 /// A line's elements side by side, copied only if they aren't so already.
 template <class T>
@@ -42,7 +34,7 @@ void correlate_as(Elements result, Elements signals, Elements kernels, Elements 
   // Tasks are whole blocks, so that the threads don't change how a sum is taken.
   const int64_t task_length =
       (products_per_task / correlation_block / taps + 1) * correlation_block;
-  const auto write_sums = std::get<CorrelationStep<T>>(current_table());
+  const auto write_sums = std::get<CorrelationStep<T>>(opaque_steps().correlation);
   std::vector<T> signal_room;
   std::vector<T> kernel_room;
   for (int64_t line = 0; line < result.layout.size() / count; ++line) {
@@ -50,7 +42,7 @@ void correlate_as(Elements result, Elements signals, Elements kernels, Elements 
                          packed(line_of(kernels, line), taps, kernel_room)};
     const auto lag = load_element<int64_t>(line_of(lags, line).place);
     auto* const sums = reinterpret_cast<T*>(line_of(result, line).place);
-    for_each_task((count + task_length - 1) / task_length, num_threads(), [&](int64_t task) {
+    for_each_task(divide_up(count, task_length), num_threads(), [&](int64_t task) {
       const int64_t first = task * task_length;
       write_sums({sums + first, sums + std::min(first + task_length, count)}, slide, lag + first);
     });

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "backend/cpu/custom_op.h"
+#include "backend/cpu/steps/opaque_steps.h"
 #include "backend/cpu/steps/table.h"
 #include "base/error.h"
 
@@ -16,6 +17,7 @@ struct InstructionSet {
   std::string_view name;
   bool (*is_available)();
   void (*add_steps)(StepTable& table);
+  OpaqueSteps (*gather_opaque_steps)();
 };
 
 #if defined(__x86_64__)
@@ -31,20 +33,22 @@ bool has_avx512() {
 #endif
 
 constexpr std::array instruction_sets{
-    InstructionSet{"baseline", [] { return true; }, baseline::add_vector_steps},
+    InstructionSet{"baseline", [] { return true; }, baseline::add_vector_steps,
+                   baseline::gather_opaque_steps},
 #if defined(__x86_64__)
-    InstructionSet{"avx2", has_avx2, avx2::add_vector_steps},
-    InstructionSet{"avx512", has_avx512, avx512::add_vector_steps},
+    InstructionSet{"avx2", has_avx2, avx2::add_vector_steps, avx2::gather_opaque_steps},
+    InstructionSet{"avx512", has_avx512, avx512::add_vector_steps, avx512::gather_opaque_steps},
 #endif
 };
 
 struct Choice {
   std::string_view name;
   StepTable table;
+  OpaqueSteps opaque;
 };
 
 Choice* build(const InstructionSet& set) {
-  auto* choice = new Choice{set.name, {}};
+  auto* choice = new Choice{set.name, {}, set.gather_opaque_steps()};
   StepTable& table = choice->table;
   portable::add_scalar_ops(table);
   portable::add_scalar_casts(table);
@@ -119,6 +123,8 @@ const Reducer& reducer(const Op& op, DType dtype) {
   PLAIT_INVARIANT(found.across != nullptr);
   return found;
 }
+
+const OpaqueSteps& opaque_steps() { return current().opaque; }
 
 std::string_view instruction_set() { return current().name; }
 

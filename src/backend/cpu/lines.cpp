@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/host.h"
+#include "base/rounding.h"
 #include "base/thread_pool.h"
 
 namespace plait::cpu {
@@ -13,7 +14,7 @@ constexpr int64_t lines_per_worker = 4;
 
 void for_each_run(int64_t total, int64_t length, int workers, const auto& task) {
   if (total <= length) return task(0, total);
-  for_each_task((total + length - 1) / length, workers, [&](int64_t index) {
+  for_each_task(divide_up(total, length), workers, [&](int64_t index) {
     task(index * length, std::min(length, total - index * length));
   });
 }

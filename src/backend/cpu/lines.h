@@ -6,6 +6,7 @@
 #include "backend/cpu/nest.h"
 #include "backend/cpu/opaque.h"
 #include "base/function_ref.h"
+#include "base/rounding.h"
 
 namespace plait::cpu {
 
@@ -33,7 +34,7 @@ void for_each_task(int64_t count, int workers, FunctionRef<void(int64_t index)> 
 /// each. All but the last have this length.
 inline constexpr int64_t piece_length = int64_t{1} << 15;
 
-constexpr int64_t piece_count(int64_t length) { return (length + piece_length - 1) / piece_length; }
+constexpr int64_t piece_count(int64_t length) { return divide_up(length, piece_length); }
 
 void for_each_piece(int64_t length, int workers,
                     FunctionRef<void(int64_t first, int64_t count)> pass);

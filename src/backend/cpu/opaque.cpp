@@ -2,8 +2,8 @@
 
 #include <bit>
 
-#include "backend/cpu/matmul.h"
-#include "backend/cpu/matmul_product.h"
+#include "backend/cpu/matmul/matmul.h"
+#include "backend/cpu/matmul/product.h"
 #include "backend/cpu/nest.h"
 #include "backend/cpu/routine.h"
 #include "backend/cpu/scan.h"

@@ -2,7 +2,6 @@
 
 #include "backend/cpu/arithmetic.h"
 #include "backend/cpu/direct.h"
-#include "backend/cpu/nest.h"
 
 namespace plait::cpu {
 namespace {
@@ -51,6 +50,16 @@ void scan_sheet(Sheet sheet, auto combine) {
 }
 
 void scan(Elements result, Elements array, int axis, auto combine) {
+  run_scan(result, array, axis, [&](const Nest& nest) {
+    with_type(result.dtype, [&]<class T>(std::type_identity<T>) {
+      for_each_sheet(nest, [&](Sheet sheet) { scan_sheet<T>(sheet, combine); });
+    });
+  });
+}
+
+}  // namespace
+
+void run_scan(Elements result, Elements array, int axis, FunctionRef<void(const Nest&)> finish) {
   if (result.layout.size() == 0) return;
   copy_elements(result.dtype, result.base, run_along(result.layout, axis, 0, 1), array.base,
                 run_along(array.layout, axis, 0, 1));
@@ -58,15 +67,10 @@ void scan(Elements result, Elements array, int axis, auto combine) {
   const Layout totals = run_along(result.layout, axis, 1, count);
   const Layout earlier = run_along(result.layout, axis, 0, count);
   const Layout terms = run_along(array.layout, axis, 1, count);
-  const Nest nest{{{{result.base, totals}, {result.base, earlier}, {array.base, terms}}},
-                  result.layout,
-                  axis_bit(axis)};
-  with_type(result.dtype, [&]<class T>(std::type_identity<T>) {
-    for_each_sheet(nest, [&](Sheet sheet) { scan_sheet<T>(sheet, combine); });
-  });
+  finish({{{{result.base, totals}, {result.base, earlier}, {array.base, terms}}},
+          result.layout,
+          axis_bit(axis)});
 }
-
-}  // namespace
 
 void cumsum(Elements result, Elements array, int axis) { scan(result, array, axis, Plus()); }
 void cumprod(Elements result, Elements array, int axis) { scan(result, array, axis, Times()); }

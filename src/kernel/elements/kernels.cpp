@@ -3,7 +3,7 @@
 #include "array/creation.h"
 #include "array/elementwise.h"
 #include "array/placement.h"
-#include "array/tracing/trace.h"
+#include "array/tracing/tracing.h"
 #include "array/views.h"
 #include "array/write.h"
 #include "base/error.h"
@@ -33,10 +33,6 @@ void declare_position(Scope& scope, const Snippet& snippet, const Parameters& pa
 
 bool has_raw(const std::vector<Parameter>& parameters) {
   return std::ranges::any_of(parameters, &Parameter::is_raw);
-}
-
-bool is_differentiated(const Array& array) {
-  return (levels_of(array) & Level::running(Level::Kind::derivative)) != 0;
 }
 
 }  // namespace

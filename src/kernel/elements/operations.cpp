@@ -6,7 +6,7 @@
 #include <memory>
 
 #include "backend/cpu/custom_op.h"
-#include "backend/cpu/native.h"
+#include "backend/cpu/loops/native.h"
 #include "base/host.h"
 #include "base/text.h"
 #include "compile/build.h"

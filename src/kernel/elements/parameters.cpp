@@ -113,8 +113,7 @@ Array Parameters::convert(const Operand& operand, size_t index, DType dtype,
   if (!operand.is_array()) return operand.number().to_array(dtype);
   if (!are_integers || can_cast(from, dtype, Casting::safe)) return astype(operand.array(), dtype);
   // Only its value can tell whether a wider integer fits.
-  const Array scalar = concrete(operand.array(), kernel_, Reading::decision);
-  return Number::load(scalar.data(), scalar.dtype()).to_array(dtype);
+  return concrete_number(operand.array(), kernel_, Reading::decision).to_array(dtype);
 }
 
 Arguments Parameters::match(std::span<const Operand> given) const {

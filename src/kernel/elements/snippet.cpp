@@ -108,7 +108,7 @@ Array Snippet::run(const Scope& scope, std::string_view result, const Dims& shap
   check_allocation(shape, computed_type(dtype));
   const Array values = has_raw(used) ? run_raw(std::move(used), result, shape)
                                      : run_fused(std::move(used), result, shape);
-  return values.dtype() == dtype ? values : astype(values, dtype);
+  return as_type(values, dtype);
 }
 
 Array Snippet::run_fused(Scope used, std::string_view result, const Dims& shape) {

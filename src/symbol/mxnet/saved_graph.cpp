@@ -18,30 +18,13 @@ const JsonTree& member(const JsonTree& object, std::string_view name) {
   return *found;
 }
 
-template <class T>
-const JsonTree& expect(const JsonTree& tree, std::string_view expected) {
-  if (tree.get_if<T>() != nullptr) return tree;
-  throw ValueError("expected ", expected, tree.key.empty() ? "" : " for " + io::quote(tree.key),
-                   ", found ", io::describe(tree.value));
-}
-
-const std::string& text_of(const JsonTree& tree) {
-  return *expect<std::string>(tree, "a string").get_if<std::string>();
-}
-
-const std::vector<JsonTree>& items_of(const JsonTree& tree) {
-  return expect<JsonValue::List>(tree, "a list").items;
-}
-
 /// From 0.9 on, a third number counts the writes to a variable.
 Edge read_edge(const JsonTree& tree, size_t earlier_nodes) {
   const std::vector<JsonTree>& numbers = items_of(tree);
   if (numbers.size() != 2 && numbers.size() != 3) {
     throw ValueError("an edge has 2 or 3 numbers, not ", numbers.size());
   }
-  const auto number = [&](int i) {
-    return *expect<int64_t>(numbers[i], "an integer").get_if<int64_t>();
-  };
+  const auto number = [&](int i) { return expect<int64_t>(numbers[i], "an integer"); };
   const Edge edge{number(0), number(1)};
   if (edge.node < 0 || std::cmp_greater_equal(edge.node, earlier_nodes)) {
     throw ValueError("an edge comes from node ", edge.node, ", which is not one of the ",
@@ -66,7 +49,7 @@ SavedNode read_node(const JsonTree& tree, size_t position) try {
   for (const std::string_view key : {"param", "attr", "attrs"}) {
     const JsonTree* const attributes = tree.find(key);
     if (attributes == nullptr) continue;
-    for (const JsonTree& item : expect<JsonValue::Object>(*attributes, "an object").items) {
+    for (const JsonTree& item : members_of(*attributes)) {
       node.attributes.emplace(item.key, text_of(item));
     }
   }

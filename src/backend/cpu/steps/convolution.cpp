@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "backend/cpu/steps/memory.h"
+#include "backend/cpu/steps/opaque_steps.h"
 
 namespace plait::cpu {
 inline namespace PLAIT_ISA {

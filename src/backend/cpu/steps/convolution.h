@@ -35,15 +35,4 @@ inline constexpr int window_tile = 6;
 
 using ConvolutionTable = std::tuple<ConvolutionStep<float>, ConvolutionStep<double>>;
 
-// Each of these may be called only on a CPU that has its instruction set.
-inline namespace baseline {
-const ConvolutionTable& convolution_table();
-}
-inline namespace avx2 {
-const ConvolutionTable& convolution_table();
-}
-inline namespace avx512 {
-const ConvolutionTable& convolution_table();
-}
-
 }  // namespace plait::cpu

@@ -5,12 +5,11 @@
 #include "backend/cpu/steps/loops.h"
 #include "backend/cpu/steps/scalar_loop.h"
 #include "backend/cpu/steps/vector_steps.h"
+#include "base/padding.h"
 
 namespace plait::cpu {
 inline namespace PLAIT_ISA {
 namespace {
-
-constexpr int64_t cache_line = 64;
 
 struct Identity {
   static auto apply(auto x) { return x; }

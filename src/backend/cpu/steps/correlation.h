@@ -25,15 +25,4 @@ using CorrelationStep = void (*)(std::span<T> sums, Slide<T> slide, int64_t firs
 using CorrelationTable =
     std::tuple<CorrelationStep<float>, CorrelationStep<double>, CorrelationStep<uint64_t>>;
 
-// Each of these may be called only on a CPU that has its instruction set.
-inline namespace baseline {
-const CorrelationTable& correlation_table();
-}
-inline namespace avx2 {
-const CorrelationTable& correlation_table();
-}
-inline namespace avx512 {
-const CorrelationTable& correlation_table();
-}
-
 }  // namespace plait::cpu

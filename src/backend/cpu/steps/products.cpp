@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "backend/cpu/steps/memory.h"
+#include "backend/cpu/steps/opaque_steps.h"
+#include "base/padding.h"
 
 namespace plait::cpu {
 inline namespace PLAIT_ISA {
@@ -17,7 +19,6 @@ constexpr int64_t fetch_distance = 256;
 
 template <int vectors>
 [[gnu::always_inline]] inline void fetch_ahead(const std::byte* row) {
-  constexpr int cache_line = 64;
 #pragma GCC unroll 4
   for (int byte = 0; byte < vectors * simd::native_bytes; byte += cache_line) {
     __builtin_prefetch(row + fetch_distance + byte);

@@ -5,7 +5,7 @@
 #include <array>
 #include <cstdint>
 
-#include "backend/cpu/matmul_product.h"
+#include "backend/cpu/matmul/product.h"
 
 namespace plait::cpu {
 
@@ -22,16 +22,5 @@ struct ProductSteps {
 
 /// For float32 and for float64.
 using ProductTable = std::array<ProductSteps, 2>;
-
-// Each of these may be called only on a CPU that has its instruction set.
-inline namespace baseline {
-const ProductTable& product_table();
-}
-inline namespace avx2 {
-const ProductTable& product_table();
-}
-inline namespace avx512 {
-const ProductTable& product_table();
-}
 
 }  // namespace plait::cpu

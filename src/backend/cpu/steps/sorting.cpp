@@ -6,6 +6,7 @@
 #include <cstring>
 #include <limits>
 
+#include "backend/cpu/steps/opaque_steps.h"
 #include "backend/cpu/steps/sorting_network.h"
 
 namespace plait::cpu {

@@ -32,15 +32,4 @@ struct SortingSteps {
 
 using SortingTable = std::tuple<SortingSteps<int32_t>, SortingSteps<int64_t>>;
 
-// Each of these may be called only on a CPU that has its instruction set.
-inline namespace baseline {
-const SortingTable& sorting_table();
-}
-inline namespace avx2 {
-const SortingTable& sorting_table();
-}
-inline namespace avx512 {
-const SortingTable& sorting_table();
-}
-
 }  // namespace plait::cpu

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "backend/cpu/steps/memory.h"
+#include "backend/cpu/steps/opaque_steps.h"
 
 namespace plait::cpu {
 inline namespace PLAIT_ISA {

@@ -26,15 +26,4 @@ struct VectorProducts {
 
 using VectorProductTable = std::tuple<VectorProducts<float>, VectorProducts<double>>;
 
-// Each of these may be called only on a CPU that has its instruction set.
-inline namespace baseline {
-const VectorProductTable& vector_product_table();
-}
-inline namespace avx2 {
-const VectorProductTable& vector_product_table();
-}
-inline namespace avx512 {
-const VectorProductTable& vector_product_table();
-}
-
 }  // namespace plait::cpu

@@ -6,11 +6,10 @@
 #include <memory>
 
 #include "backend/cpu/blas.h"
-#include "backend/cpu/kernels.h"
-#include "backend/cpu/matmul_blas.h"
-#include "backend/cpu/matmul_loops.h"
-#include "backend/cpu/matmul_product.h"
-#include "backend/cpu/steps/vector_products.h"
+#include "backend/cpu/matmul/by_blas.h"
+#include "backend/cpu/matmul/by_loops.h"
+#include "backend/cpu/matmul/product.h"
+#include "backend/cpu/steps/opaque_steps.h"
 #include "base/thread_pool.h"
 
 namespace plait::cpu {
@@ -127,14 +126,6 @@ bool needs_blocks(const Product& product) {
   return product.columns > 1 && product.depth * product.columns > l1_bytes / int64_t{sizeof(T)};
 }
 
-const VectorProductTable& current_vector_products() {
-#if defined(__x86_64__)
-  if (instruction_set() == "avx512") return avx512::vector_product_table();
-  if (instruction_set() == "avx2") return avx2::vector_product_table();
-#endif
-  return baseline::vector_product_table();
-}
-
 /// Returns false, having done nothing, unless it is a matrix of long lines times a column.
 template <class T>
 bool multiply_by_column(const Product& product) {
@@ -143,7 +134,7 @@ bool multiply_by_column(const Product& product) {
   constexpr int64_t least_lines = 16;
   if (product.columns != 1 || std::min(product.rows, product.depth) < least_lines) return false;
   const auto& [result, a, b, rows, columns, depth] = product;
-  const auto& steps = std::get<VectorProducts<T>>(current_vector_products());
+  const auto& steps = std::get<VectorProducts<T>>(opaque_steps().vector_products);
   if (a.column_stride == size && b.row_stride == size && depth >= least_line) {
     steps.dot_rows({a.data, a.row_stride, rows, depth, b.data, result.data, result.row_stride});
   } else if (a.row_stride == size && result.row_stride == size && rows >= least_line) {

@@ -1,4 +1,4 @@
-#include "backend/cpu/sorting.h"
+#include "backend/cpu/sorting/sorting.h"
 
 #include <algorithm>
 #include <array>
@@ -7,7 +7,7 @@
 
 #include "backend/cpu/direct.h"
 #include "backend/cpu/lines.h"
-#include "backend/cpu/quicksort.h"
+#include "backend/cpu/sorting/quicksort.h"
 
 namespace plait::cpu {
 namespace {

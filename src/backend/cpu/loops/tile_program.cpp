@@ -1,8 +1,10 @@
-#include "backend/cpu/tile_program.h"
+#include "backend/cpu/loops/tile_program.h"
 
 #include <algorithm>
 
+#include "backend/cpu/loops/past_cache.h"
 #include "backend/cpu/selection.h"
+#include "base/padding.h"
 
 namespace plait::cpu {
 namespace {
@@ -12,10 +14,6 @@ using plan::Step;
 using Space = Location::Space;
 using Locations = SmallVector<Location, max_arity + 1>;
 using StepSet = SmallVector<bool, 64>;
-
-constexpr int64_t cache_line = 64;
-
-int64_t whole_lines(int64_t bytes) { return (bytes + cache_line - 1) / cache_line * cache_line; }
 
 /// Which of the tile's axes a value varies along.
 struct Variation {
@@ -82,7 +80,7 @@ class Assembler {
     int64_t widest = 1;
     for (const Step& step : loop_.steps) widest = std::max(widest, itemsize(step.dtype));
     // The extra line keeps registers from sharing the low bits of their addresses.
-    register_bytes_ = whole_lines(tiling_.rows * tiling_.columns * widest) + cache_line;
+    register_bytes_ = round_up(tiling_.rows * tiling_.columns * widest, cache_line) + cache_line;
   }
 
   void add_accumulators(bool for_whole_rows, int64_t count, SmallVector<Accumulators, 4>& list) {
@@ -91,7 +89,7 @@ class Assembler {
       if (step.kind != Step::Kind::reduce || step.folds_whole_rows != for_whole_rows) continue;
       const Reducer& fold = reducer(*step.op, loop_.steps[step.inputs[0]].dtype);
       list.push_back(values_[i].accumulators = {&fold, program_.scratch_bytes});
-      program_.scratch_bytes += whole_lines(count * fold.accumulator_size);
+      program_.scratch_bytes += round_up(count * fold.accumulator_size, cache_line);
     }
   }
 

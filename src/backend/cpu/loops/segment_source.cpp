@@ -2,7 +2,7 @@
 #include <vector>
 
 #include "backend/cpu/custom_op.h"
-#include "backend/cpu/segments.h"
+#include "backend/cpu/loops/segments.h"
 #include "backend/source/expressions.h"
 #include "base/text.h"
 

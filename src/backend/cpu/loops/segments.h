@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "backend/cpu/tile_program.h"
+#include "backend/cpu/loops/tile_program.h"
 
 namespace plait::cpu {
 

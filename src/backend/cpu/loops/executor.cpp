@@ -1,11 +1,12 @@
-#include "backend/cpu/executor.h"
+#include "backend/cpu/loops/executor.h"
 
 #include <algorithm>
 #include <bit>
 #include <vector>
 
-#include "backend/cpu/worker.h"
+#include "backend/cpu/loops/worker.h"
 #include "base/host.h"
+#include "base/rounding.h"
 #include "base/thread_pool.h"
 
 namespace plait::cpu {
@@ -50,7 +51,7 @@ void run_job(const Job& job, double microseconds) {
   }
 
   // There are too few blocks to share out, so each is cut into segments.
-  const int64_t segments = (block_tiles + segment_tiles - 1) / segment_tiles;
+  const int64_t segments = divide_up(block_tiles, segment_tiles);
   const int64_t bank_bytes = job.program.bank_bytes;
   std::vector<CacheLine> banks(blocks * segments * bank_bytes / sizeof(CacheLine));
   std::byte* const partials = banks.front().bytes.data();

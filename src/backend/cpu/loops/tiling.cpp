@@ -1,9 +1,10 @@
-#include "backend/cpu/tiling.h"
+#include "backend/cpu/loops/tiling.h"
 
 #include <algorithm>
 #include <bit>
 
 #include "backend/cpu/kernels.h"
+#include "base/rounding.h"
 #include "plan/loop_order.h"
 
 namespace plait::cpu {
@@ -31,8 +32,6 @@ constexpr int64_t whole_rows_at_once = 4;
 constexpr int64_t sequential_additions = 16;
 static_assert(plan::max_whole_row <= sequential_additions * reduction_block,
               "a whole row must be folded as it would be in pieces");
-
-int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
 struct TileShape {
   int64_t rows;

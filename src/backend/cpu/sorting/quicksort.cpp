@@ -1,4 +1,4 @@
-#include "backend/cpu/quicksort.h"
+#include "backend/cpu/sorting/quicksort.h"
 
 #include <algorithm>
 #include <array>
@@ -8,8 +8,8 @@
 #include <numeric>
 #include <vector>
 
-#include "backend/cpu/kernels.h"
 #include "backend/cpu/lines.h"
+#include "backend/cpu/steps/opaque_steps.h"
 #include "base/host.h"
 
 namespace plait::cpu {
@@ -21,14 +21,6 @@ constexpr int64_t sample_size = 31;
 
 /// Ranges are unequal, so each thread needs several for all to finish close together.
 constexpr int64_t ranges_per_worker = 8;
-
-const SortingTable& current_table() {
-#if defined(__x86_64__)
-  if (instruction_set() == "avx512") return avx512::sorting_table();
-  if (instruction_set() == "avx2") return avx2::sorting_table();
-#endif
-  return baseline::sorting_table();
-}
 
 template <class Key>
 Key median(Key a, Key b, Key c) {
@@ -59,7 +51,7 @@ struct Quicksort<Key>::Halves {
 
 template <class Key>
 Quicksort<Key>::Quicksort(int workers)
-    : steps_(std::get<SortingSteps<Key>>(current_table())), workers_(workers) {}
+    : steps_(std::get<SortingSteps<Key>>(opaque_steps().sorting)), workers_(workers) {}
 
 template <class Key>
 Key Quicksort<Key>::choose_pivot(const Range& range) const {

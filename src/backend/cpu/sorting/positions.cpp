@@ -7,10 +7,10 @@
 #include <numeric>
 #include <vector>
 
-#include "backend/cpu/few_values.h"
 #include "backend/cpu/lines.h"
-#include "backend/cpu/quicksort.h"
-#include "backend/cpu/sorting.h"
+#include "backend/cpu/sorting/few_values.h"
+#include "backend/cpu/sorting/quicksort.h"
+#include "backend/cpu/sorting/sorting.h"
 #include "base/error.h"
 
 namespace plait::cpu {

@@ -7,7 +7,6 @@
 
 #include <cstdint>
 
-#include "backend/cpu/kernels.h"
 #include "plan/loop.h"
 
 namespace plait::cpu {
@@ -30,11 +29,5 @@ struct Streams {
 
   bool is_written_past_cache(int access) const;
 };
-
-/// Copies rows whose stride is `tiles[0].stride` in both tiles, past the cache where it can.
-void write_past_cache(const Tile* tiles, int64_t rows, int64_t columns);
-
-/// Makes what this thread wrote that way visible to the others.
-void finish_writes_past_cache();
 
 }  // namespace plait::cpu

@@ -8,16 +8,18 @@
 #include <span>
 #include <vector>
 
-#include "backend/cpu/tile_program.h"
-#include "backend/cpu/tiling.h"
+#include "backend/cpu/loops/past_cache.h"
+#include "backend/cpu/loops/tile_program.h"
+#include "backend/cpu/loops/tiling.h"
+#include "base/padding.h"
 
 namespace plait::cpu {
 
 /// Far enough ahead to cover the time that memory takes to answer.
 inline constexpr int64_t shortest_fetch_distance = 2048;
 
-struct alignas(64) CacheLine {
-  std::array<std::byte, 64> bytes;
+struct alignas(cache_line) CacheLine {
+  std::array<std::byte, cache_line> bytes;
 };
 
 /// This thread's scratch memory, good until the next call.
@@ -128,9 +130,8 @@ class Worker {
       return;
     const int64_t bytes = tiling.rows * pitch;
     const auto base = reinterpret_cast<intptr_t>(job_.buffers[access.buffer]);
-    const int64_t line = sizeof(CacheLine);
     fetches_.push_back({stream.access, base + std::max(bytes, shortest_fetch_distance),
-                        (bytes / line + calls - 1) / calls * line});
+                        divide_up(bytes / cache_line, calls) * cache_line});
   }
 
   void fetch_ahead(int64_t call) {
@@ -171,7 +172,7 @@ class Worker {
   /// Folds `count` tiles into the bank, leaving the cursor on the last.
   void fold_tiles(int64_t count) {
     const int64_t run = job_.tiling.tiles_per_run;
-    fold_pairwise(count <= run ? 1 : (count + run - 1) / run, [&](int64_t index) {
+    fold_pairwise(count <= run ? 1 : divide_up(count, run), [&](int64_t index) {
       for (const auto& [reducer, offset] : program_.reductions) {
         reducer->start(scratch_ + offset, program_.accumulators_each);
       }

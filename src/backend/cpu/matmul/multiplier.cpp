@@ -1,11 +1,11 @@
-#include "backend/cpu/matmul_multiplier.h"
+#include "backend/cpu/matmul/multiplier.h"
 
 #include <algorithm>
 #include <memory>
 #include <utility>
 
-#include "backend/cpu/kernels.h"
-#include "backend/cpu/steps/products.h"
+#include "backend/cpu/steps/opaque_steps.h"
+#include "base/padding.h"
 
 namespace plait::cpu {
 namespace {
@@ -27,15 +27,6 @@ constexpr int64_t band_rows = 48;
 
 /// Plain loops finish this many multiplications sooner than an operand could be packed.
 constexpr double too_few_to_pack = 256;
-
-const ProductTable& current_table() {
-#if defined(__x86_64__)
-  const std::string_view name = instruction_set();
-  if (name == "avx512") return avx512::product_table();
-  if (name == "avx2") return avx2::product_table();
-#endif
-  return baseline::product_table();
-}
 
 /// For a few rows times a matrix, which is read once, in the order in which it lies.
 std::optional<Sweep> sweep_for_few_rows(const ProductSteps& steps, const Product& product,
@@ -91,7 +82,6 @@ class Room {
  public:
   Room(int64_t rows, int64_t columns, int64_t itemsize)
       : matrix_{nullptr, columns * itemsize, itemsize} {
-    constexpr int64_t cache_line = 64;
     if (rows == 0) return;
     bytes_ = std::make_unique_for_overwrite<std::byte[]>(rows * columns * itemsize + cache_line);
     matrix_.data = bytes_.get() + -reinterpret_cast<uintptr_t>(bytes_.get()) % cache_line;
@@ -110,7 +100,8 @@ Multiplier::Multiplier(const ProductKernels& kernels, const Product& whole) : ke
   if (kernels.dtype != DType::float32 && kernels.dtype != DType::float64) return;
   // BLAS packs nothing for a vector.
   if (whole.rows == 1 || whole.columns == 1 || whole.depth == 0) return;
-  sweep_ = choose_sweep(current_table()[kernels.dtype == DType::float64], whole, kernels.itemsize);
+  sweep_ = choose_sweep(opaque_steps().products[kernels.dtype == DType::float64], whole,
+                        kernels.itemsize);
   if (sweep_ && packs(*sweep_) && whole.multiplications() <= too_few_to_pack) sweep_.reset();
 }
 

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "backend/cpu/matmul_product.h"
+#include "backend/cpu/matmul/product.h"
 
 namespace plait::cpu {
 

@@ -7,7 +7,7 @@
 #include <cstdint>
 
 #include "backend/cpu/kernels.h"
-#include "backend/cpu/tiling.h"
+#include "backend/cpu/loops/tiling.h"
 #include "plan/loop.h"
 
 namespace plait::cpu {

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <memory>
 
-#include "backend/cpu/matmul_multiplier.h"
-#include "backend/cpu/matmul_product.h"
+#include "backend/cpu/matmul/multiplier.h"
+#include "backend/cpu/matmul/product.h"
 #include "base/host.h"
 #include "base/thread_pool.h"
 

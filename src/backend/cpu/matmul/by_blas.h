@@ -8,8 +8,8 @@
 #include <optional>
 
 #include "backend/cpu/blas.h"
-#include "backend/cpu/matmul_loops.h"
-#include "backend/cpu/matmul_product.h"
+#include "backend/cpu/matmul/by_loops.h"
+#include "backend/cpu/matmul/product.h"
 
 namespace plait::cpu {
 

@@ -1,4 +1,4 @@
-#include "backend/cpu/native.h"
+#include "backend/cpu/loops/native.h"
 
 #include <pthread.h>
 

@@ -1,4 +1,4 @@
-#include "backend/cpu/segments.h"
+#include "backend/cpu/loops/segments.h"
 
 #include <algorithm>
 

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "backend/cpu/streams.h"
+#include "backend/cpu/loops/streams.h"
 #include "plan/loop.h"
 
 namespace plait::cpu {

@@ -1,4 +1,4 @@
-#include "base/placement.h"
+#include "base/thread_placement.h"
 
 #include <ctime>
 

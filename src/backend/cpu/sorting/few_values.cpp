@@ -1,4 +1,4 @@
-#include "backend/cpu/few_values.h"
+#include "backend/cpu/sorting/few_values.h"
 
 #include <algorithm>
 #include <array>

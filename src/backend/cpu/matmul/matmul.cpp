@@ -1,10 +1,11 @@
-#include "backend/cpu/matmul.h"
+#include "backend/cpu/matmul/matmul.h"
 
 #include <algorithm>
 
-#include "backend/cpu/matmul_multiplier.h"
-#include "backend/cpu/matmul_product.h"
+#include "backend/cpu/matmul/multiplier.h"
+#include "backend/cpu/matmul/product.h"
 #include "base/host.h"
+#include "base/rounding.h"
 #include "base/small_vector.h"
 #include "base/thread_pool.h"
 
@@ -105,7 +106,7 @@ void multiply_on_pool(const ProductKernels& kernels, const Batch& batch, double 
 
   const int64_t group = std::clamp<int64_t>(batch.size() / (tasks_per_worker * workers), 1,
                                             static_cast<int64_t>(max_task_time / time_each));
-  parallel_for((batch.size() + group - 1) / group, workers, [&](int64_t index, int worker) {
+  parallel_for(divide_up(batch.size(), group), workers, [&](int64_t index, int worker) {
     if (interruptible && worker == 0) poll_interrupt();
     multiply_range(kernels, batch, index * group, std::min((index + 1) * group, batch.size()));
   });

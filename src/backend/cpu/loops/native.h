@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "backend/cpu/segments.h"
+#include "backend/cpu/loops/segments.h"
 #include "base/function_ref.h"
 #include "compile/compiler.h"
 

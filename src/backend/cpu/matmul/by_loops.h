@@ -7,7 +7,7 @@
 #include <type_traits>
 
 #include "backend/cpu/kernels.h"
-#include "backend/cpu/matmul_product.h"
+#include "backend/cpu/matmul/product.h"
 
 namespace plait::cpu {
 

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <span>
 
-#include "backend/cpu/native.h"
+#include "backend/cpu/loops/native.h"
 #include "plan/loop.h"
 
 namespace plait::cpu {
