@@ -28,7 +28,10 @@ bool can_pass_as_it_lies(const Array& array, const CType& type, const gpu::Trait
   const int64_t pointee = itemsize(type.dtype.value_or(array.dtype())) *
                           std::bit_ceil(static_cast<unsigned>(type.lanes));
   const int64_t alignment = std::max<int64_t>(pointee, traits.pointer_alignment);
-  return is_c_contiguous(array.layout(), size) && array.layout().offset % alignment == 0;
+  // Memory that another library lends may start anywhere. What is pending will get plait's own.
+  const Ref<Buffer>& buffer = array.storage().node()->buffer();
+  const intptr_t start = buffer ? reinterpret_cast<intptr_t>(buffer->data()) : 0;
+  return is_c_contiguous(array.layout(), size) && (start + array.layout().offset) % alignment == 0;
 }
 
 /// Pads `sizes` with ones.
@@ -80,8 +83,9 @@ gpu::Grid GpuFunction::checked_grid(const Launch& launch) const {
     throw ValueError(call, ": shared_mem is ", launch.shared_bytes, ", but must be from ", least,
                      " to ", most, " bytes", pointers > 0 ? ", for each __local pointer" : "");
   }
-  if (library_->gpu().traits().dialect == gpu::Dialect::cuda)
+  if (library_->gpu().traits().dialect == gpu::Dialect::cuda) {
     grid.shared_bytes = launch.shared_bytes;
+  }
   return grid;
 }
 
@@ -136,8 +140,9 @@ Receipt GpuFunction::submit(std::span<const Argument> arguments, const Launch& l
 
   const auto is_shared = [](const Access& access) { return access.array->storage().is_shared(); };
   const bool waits = !notify || is_eager() || std::ranges::any_of(accesses, is_shared);
-  if (record)
+  if (record) {
     Profile::record_at(stream->call_on_host([record] { Profile::finish(*record); }), record);
+  }
   const SharedEvent end = waits ? stream->record() : stream->call_on_host(std::move(notify));
   library_->note_call(*stream, end);
   if (waits) end->synchronize();

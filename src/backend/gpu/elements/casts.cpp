@@ -61,8 +61,9 @@ std::string plain_cast(DType to, std::string_view operand) {
 
 std::string float_to_integer(ElementSource& source, DType from, DType to,
                              std::string_view operand) {
-  if (itemsize(to) >= itemsize(DType::int32))
+  if (itemsize(to) >= itemsize(DType::int32)) {
     return call(source, concat("to_", to), from, {operand});
+  }
   return plain_cast(to, call(source, "to_int32", from, {operand}));
 }
 

@@ -85,6 +85,7 @@ $groups
 }
 )";
 
+/// Both threads of a pair merge in one order, or they could disagree on the greater of two zeros.
 constexpr std::string_view groups_by_shuffles = R"(  uint32_t group = step;
   NO_UNROLL for (; group < span && group < 32; group *= 2) {
     $each {
@@ -93,7 +94,9 @@ constexpr std::string_view groups_by_shuffles = R"(  uint32_t group = step;
       UNROLL for (uint32_t word = 0; word < sizeof(other) / 4; ++word) {
         other.words[word] = SHUFFLE_XOR(other.words[word], group);
       }
-      values[i] = $Type_merge(values[i], other.value);
+      const bool is_first = (THREAD_X & group) == 0;
+      values[i] = $Type_merge(is_first ? values[i] : other.value,
+                              is_first ? other.value : values[i]);
     }
   }
   if (group == span) return;

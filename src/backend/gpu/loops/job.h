@@ -5,14 +5,13 @@
 #include <span>
 
 #include "backend/accelerator.h"
+#include "base/rounding.h"
 #include "plan/loop.h"
 
 namespace plait::gpu {
 
 /// The most that one instruction loads or stores.
 inline constexpr int64_t vector_bytes = 16;
-
-constexpr int64_t divide_up(int64_t count, int64_t size) { return (count + size - 1) / size; }
 
 inline bool moves_elements(const plan::Step& step) {
   return step.kind == plan::Step::Kind::load || step.kind == plan::Step::Kind::store;

@@ -38,8 +38,9 @@ class Launches {
   }
 
   void queue() const {
-    for (const Launch& launch : launches_)
+    for (const Launch& launch : launches_) {
       gpu_.launch(launch.kernel, launch.grid, launch.arguments);
+    }
   }
 
  private:

@@ -188,8 +188,9 @@ std::optional<Loop> in_strips(const Loop& loop) {
   Loop strips = loop;
   strips.shape.insert(last - 1, loop.shape[last] / width);
   strips.shape.back() = width;
-  for (Access& access : strips.accesses)
+  for (Access& access : strips.accesses) {
     access.strides.insert(last - 1, access.strides[last] * width);
+  }
   return strips;
 }
 

@@ -20,8 +20,9 @@ struct Tile {
   Walk walk;  ///< From one pack to the next. All other axes have their coordinates already.
   int packs;
   int width;
-  std::string
-      is_active;  ///< Whether the first pack exists. If not, the thread only keeps barriers.
+
+  /// Whether the first pack exists. If not, the thread only keeps barriers.
+  std::string is_active;
 };
 
 void write_tile(Draft& draft, Section section, const Tile& tile);

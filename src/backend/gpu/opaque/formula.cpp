@@ -104,8 +104,7 @@ void copy(Gpu& gpu, const Operand& to, const Operand& from) {
 }
 
 Operand packed(Gpu& gpu, const Operand& operand) {
-  Operand result =
-      Operand::allocated(gpu, c_layout(operand.shape(), itemsize(operand.dtype)), operand.dtype);
+  Operand result = allocated_like(gpu, operand, operand.dtype);
   copy(gpu, result, operand);
   return result;
 }

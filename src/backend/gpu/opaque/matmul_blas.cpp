@@ -20,7 +20,7 @@ bool has_lines(const Operand& operand, int outer, int inner) {
 
 bool suits_blas(const Operand& operand) {
   const int rows = operand.layout.ndim() - 2;
-  return operand.is_aligned() && std::ranges::min(operand.layout.strides) >= 0 &&
+  return std::ranges::min(operand.layout.strides) >= 0 &&
          (has_lines(operand, rows, rows + 1) || has_lines(operand, rows + 1, rows));
 }
 

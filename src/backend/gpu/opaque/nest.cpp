@@ -44,6 +44,8 @@ typedef struct { int64_t begin, end, rank; Places starts; Axis axes[RANK]; } Nes
 #define block_index(nest) (nest.begin + BLOCK_X)
 
 FUNCTION int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
+FUNCTION Element load(GLOBAL const uint8_t* place) { return widen(*(GLOBAL const Stored*)place); }
+FUNCTION void store(GLOBAL uint8_t* place, Element x) { *(GLOBAL Stored*)place = narrow(x); }
 
 FUNCTION Places locate(const Nest nest, int64_t index) {
   Places at = nest.starts;
@@ -56,27 +58,6 @@ FUNCTION Places locate(const Nest nest, int64_t index) {
     }
   }
   return at;
-}
-)";
-
-constexpr std::string_view aligned_source = R"(
-FUNCTION Element load(GLOBAL const uint8_t* place) { return widen(*(GLOBAL const Stored*)place); }
-FUNCTION void store(GLOBAL uint8_t* place, Element x) { *(GLOBAL Stored*)place = narrow(x); }
-)";
-
-constexpr std::string_view unaligned_source = R"(
-typedef union { Stored whole; uint8_t bytes[sizeof(Stored)]; } Bytes;
-
-FUNCTION Element load(GLOBAL const uint8_t* place) {
-  Bytes value;
-  for (int i = 0; i < (int)sizeof(Stored); ++i) value.bytes[i] = place[i];
-  return widen(value.whole);
-}
-
-FUNCTION void store(GLOBAL uint8_t* place, Element x) {
-  Bytes value;
-  value.whole = narrow(x);
-  for (int i = 0; i < (int)sizeof(Stored); ++i) place[i] = value.bytes[i];
 }
 )";
 
@@ -99,15 +80,14 @@ std::string element_source(Dialect dialect, DType stored, DType computed) {
   return elements.definitions() + source.text();
 }
 
-const Kernel& compile(Gpu& gpu, const NestKernel& kernel, int threads, bool is_aligned) {
+const Kernel& compile(Gpu& gpu, const NestKernel& kernel, int threads) {
   const std::string key = concat("opaque ", kernel.name, " ", kernel.dtype, " ", kernel.computed,
-                                 is_aligned ? " " : " unaligned ", threads, kernel.definitions);
+                                 " ", threads, kernel.definitions);
   return gpu.kernel(key, [&] {
     const Dialect dialect = gpu.traits().dialect;
     return concat(prelude(dialect), element_source(dialect, kernel.dtype, kernel.computed),
                   "#define BLOCK ", threads, "\n#define OPERANDS ", max_operands, "\n#define RANK ",
-                  max_rank, "\n", nest_source, is_aligned ? aligned_source : unaligned_source,
-                  kernel.definitions, kernel.text);
+                  max_rank, "\n", nest_source, kernel.definitions, kernel.text);
   });
 }
 
@@ -162,10 +142,8 @@ void for_each_nest(std::span<const Axis> axes, Places starts, int64_t most,
 void launch_nest(Gpu& gpu, const NestKernel& kernel, std::initializer_list<Operand> operands,
                  std::initializer_list<int64_t> numbers) {
   PLAIT_INVARIANT(operands.size() <= max_operands);
-  const bool is_aligned = std::ranges::all_of(
-      operands, [](const Operand& operand) { return !operand.buffer || operand.is_aligned(); });
   const int threads = std::min(kernel.threads, gpu.traits().max_block_threads);
-  const Kernel& code = compile(gpu, kernel, threads, is_aligned);
+  const Kernel& code = compile(gpu, kernel, threads);
 
   Places starts = {};
   std::ranges::transform(operands, starts.begin(),

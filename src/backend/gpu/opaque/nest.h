@@ -8,7 +8,7 @@
 ///   locate(nest, index).of[i]      Where operand `i` is at an index: in bytes, or as a number.
 ///   least(a, b)                    Of two int64 numbers.
 ///   Element, ZERO                  The type in which elements are computed.
-///   load(place), store(place, x)   At any alignment that the operands have.
+///   load(place), store(place, x)   Of one element, which must be aligned.
 ///   add(x, y), multiply(x, y)      Rounded as the element-wise operations are.
 #pragma once
 

@@ -1,6 +1,5 @@
 #include "backend/gpu/opaque/opaque.h"
 
-#include <algorithm>
 #include <bit>
 #include <map>
 #include <utility>
@@ -70,8 +69,7 @@ void update(Gpu& gpu, decltype(scatter)* write, const Operand& result,
                            result.layout.offset == inputs[0].layout.offset;
   if (!is_in_place) copy(gpu, result, inputs[0]);
   if (inputs[2].layout.size() == 0) return;
-  write(gpu,
-        {result, inputs[1].is_aligned() ? inputs[1] : packed(gpu, inputs[1]), inputs[2], axis});
+  write(gpu, {result, inputs[1], inputs[2], axis});
 }
 
 void dispatch(Gpu& gpu, const Op& operation, AxisMask axes, const Operand& result,
@@ -90,6 +88,13 @@ void dispatch(Gpu& gpu, const Op& operation, AxisMask axes, const Operand& resul
   scan(gpu, op<"multiply">(), result, inputs[0], axis);
 }
 
+/// A GPU faults on an element that is not at a multiple of its size. Only loops allow for that.
+Operand aligned(Gpu& gpu, const Operand& operand) {
+  if (operand.is_aligned()) return operand;
+  const Operand distinct{operand.buffer, without_repeats(operand.layout), operand.dtype};
+  return packed(gpu, distinct).broadcast_to(operand.shape());
+}
+
 }  // namespace
 
 void attach_kernel(const Op& operation, OwnKernel kernel) {
@@ -105,9 +110,13 @@ bool has_opaque_kernel(const Op& operation, DType dtype) {
 void run_opaque(Gpu& gpu, const Op& operation, AxisMask axes, Accelerator::Elements result,
                 std::span<const Accelerator::Elements> inputs) {
   if (result.layout.size() == 0) return;
-  std::vector<Operand> operands(inputs.size());
-  std::ranges::transform(inputs, operands.begin(), Operand::of);
-  dispatch(gpu, operation, axes, Operand::of(result), operands);
+  std::vector<Operand> operands;
+  for (const auto& input : inputs) operands.push_back(aligned(gpu, Operand::of(input)));
+  const Operand target = Operand::of(result);
+  if (target.is_aligned()) return dispatch(gpu, operation, axes, target, operands);
+  const Operand staged = allocated_like(gpu, target, target.dtype);
+  dispatch(gpu, operation, axes, staged, operands);
+  copy(gpu, target, staged);
 }
 
 }  // namespace plait::gpu

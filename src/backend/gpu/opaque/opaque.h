@@ -18,7 +18,7 @@ bool has_opaque_kernel(const Op& op, DType dtype);
 void run_opaque(Gpu& gpu, const Op& op, AxisMask axes, Accelerator::Elements result,
                 std::span<const Accelerator::Elements> inputs);
 
-/// Queues an operation that is not in the table.
+/// Queues an operation that is not in the table. Its operands are aligned.
 using OwnKernel = std::function<void(Gpu&, const Operand& result, std::span<const Operand> inputs)>;
 
 /// `op` must last as long as the process. Needs the engine lock.

@@ -39,11 +39,16 @@ Operand Operand::broadcast_to(const Dims& shape) const {
 }
 
 bool Operand::is_aligned() const {
+  if (!buffer) return true;
   uint64_t bits = reinterpret_cast<uintptr_t>(buffer->data()) + layout.offset;
   for (int axis = 0; axis < layout.ndim(); ++axis) {
     if (extent(axis) > 1) bits |= stride(axis);
   }
   return bits % itemsize(dtype) == 0;
+}
+
+Operand allocated_like(Gpu& gpu, const Operand& like, DType dtype) {
+  return Operand::allocated(gpu, c_layout(like.shape(), itemsize(dtype)), dtype);
 }
 
 }  // namespace plait::gpu

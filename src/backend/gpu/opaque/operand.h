@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "backend/gpu/gpu.h"
+#include "base/rounding.h"
 
 namespace plait::gpu {
 
@@ -38,6 +39,7 @@ struct Operand {
   bool is_aligned() const;
 };
 
-constexpr int64_t divide_up(int64_t count, int64_t each) { return (count + each - 1) / each; }
+/// New memory of the same shape, in C order.
+Operand allocated_like(Gpu& gpu, const Operand& like, DType dtype);
 
 }  // namespace plait::gpu

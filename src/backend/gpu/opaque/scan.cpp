@@ -89,7 +89,9 @@ void scan(Gpu& gpu, const Op& combine, const Operand& result, const Operand& ter
       "scan", scan_source, dtype,
       concat("#define COMBINE ", combine.name, "\n#define WIDTH ", width_for(dtype), "\n")};
   const int64_t length = result.extent(axis);
-  const int64_t chunk = chunk_for(length, result.layout.size() / length);
+  // A chunk's own product may overflow where the running one, which has met a zero, would not.
+  const bool keeps_order = &combine == &op<"multiply">() && is_inexact(dtype);
+  const int64_t chunk = keeps_order ? length : chunk_for(length, result.layout.size() / length);
   const int64_t chunks = divide_up(length, chunk);
   const Operand starts = result.with_axis(axis, chunks, chunk * result.stride(axis));
   const auto scan_chunks = [&](const Operand& to, const Operand& earlier, bool is_final) {

@@ -1,5 +1,5 @@
-/// Running sums and products. A line that one thread takes whole gets the CPU's bits; a longer one
-/// is combined in chunks, which depend on the shape alone.
+/// Running sums and products. A line that one thread takes whole gets the CPU's bits, as any
+/// product of floats does. Other long lines go in chunks, which depend on the shape alone.
 #pragma once
 
 #include "backend/gpu/opaque/operand.h"

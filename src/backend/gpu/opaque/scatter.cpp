@@ -68,9 +68,7 @@ bool suits_a_thread_per_line(const Scatter& work) {
 }
 
 /// Integers have the same sum in any order.
-bool has_atomics(const Operand& target) {
-  return is_integer(target.dtype) && itemsize(target.dtype) >= 4 && target.is_aligned();
-}
+bool has_atomics(DType dtype) { return is_integer(dtype) && itemsize(dtype) >= 4; }
 
 /// Gives each of `walkers` threads a line of bins for itself, and then adds those up.
 void add_through_bins(Gpu& gpu, const Scatter& work, int64_t walkers) {
@@ -104,7 +102,7 @@ void scatter(Gpu& gpu, const Scatter& work) {
 }
 
 void scatter_add(Gpu& gpu, const Scatter& work) {
-  if (has_atomics(work.target)) return walk(gpu, work, by_adding_atomically, work.length());
+  if (has_atomics(work.target.dtype)) return walk(gpu, work, by_adding_atomically, work.length());
   if (suits_a_thread_per_line(work)) return walk(gpu, work, by_adding, 1);
 
   // There are never more bins than values.

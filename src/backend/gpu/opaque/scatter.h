@@ -8,7 +8,7 @@
 
 namespace plait::gpu {
 
-/// `positions` is aligned int64 and in range. It has the shape of `values`, which is not empty, and
+/// `positions` is int64 and in range. It has the shape of `values`, which is not empty, and
 /// that of `target` along all but `axis`.
 struct Scatter {
   Operand target, positions, values;

@@ -158,8 +158,9 @@ class Macro {
 
   std::string body() {
     const Tokens inside = item_.all.subspan(*item_.body + 1, item_.all.size() - *item_.body - 2);
-    if (item_.deduces_result())
+    if (item_.deduces_result()) {
       return concat("goto ", name_, "_end; ", name_, "_end:; ", last_value(inside));
+    }
     const bool is_void = contains(item_.result(), "void");
     const std::string result = name_ + "_result";
     for (size_t at = 0; at < inside.size(); ++at) {

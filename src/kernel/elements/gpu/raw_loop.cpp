@@ -117,13 +117,9 @@ std::string element(int operand, std::string_view type) {
   return concat("*", pointer(operand, type, concat(" + i * place_", operand, ".step")));
 }
 
-Operand new_like(gpu::Gpu& gpu, const Operand& like, DType dtype) {
-  return Operand::allocated(gpu, c_layout(like.shape(), itemsize(dtype)), dtype);
-}
-
 Operand no_owners(gpu::Gpu& gpu, const Operand& output) {
-  Operand owners = new_like(gpu, output, DType::uint32);
-  if (owners.layout.size() > 0) gpu::fill_with_zeros(gpu, owners);
+  Operand owners = allocated_like(gpu, output, DType::uint32);
+  gpu::fill_with_zeros(gpu, owners);
   return owners;
 }
 
@@ -182,8 +178,9 @@ std::string DeviceRawLoop::source(gpu::Dialect dialect) const {
   const std::string call = function_.call(elements, arguments);
 
   std::string parameters = "int64_t count, int64_t total, int64_t share, int claims";
-  for (int i = 0; i < operands; ++i)
+  for (int i = 0; i < operands; ++i) {
     parameters += concat(", GLOBAL char* data_", i, ", plait_Place place_", i);
+  }
   gpu::Source text;
   text.open("KERNEL(", parameters, ")");
   text.line("const int64_t leap = (int64_t)BLOCKS_X * THREADS_X * share;");
@@ -221,9 +218,9 @@ void DeviceRawLoop::queue(gpu::Gpu& gpu, const Operand& result,
   for (size_t i = 1; i < inputs.size(); ++i) {
     const Operand& input = inputs[i];
     if (inputs_[i].role == Role::raw_output) {
-      operands.push_back(inputs_[i].is_result ? result : new_like(gpu, input, input.dtype));
+      operands.push_back(inputs_[i].is_result ? result : allocated_like(gpu, input, input.dtype));
     } else {
-      operands.push_back(input.is_aligned() ? input : gpu::packed(gpu, input));
+      operands.push_back(input);
     }
     if (inputs_[i].is_contested) owners.push_back(no_owners(gpu, input));
   }
@@ -248,7 +245,7 @@ void DeviceRawLoop::launch(gpu::Gpu& gpu, const Operands& operands, int64_t coun
   const int64_t examples = shape.size() > 1 ? shape[shape.size() - 2] : 1;
   const int64_t total = examples * count;
   const int threads = std::min(block_threads, gpu.traits().max_block_threads);
-  const gpu::Grid grid{{std::min(gpu::divide_up(total / share, threads), max_blocks), 1, 1},
+  const gpu::Grid grid{{std::min(divide_up(total / share, threads), max_blocks), 1, 1},
                        {threads, 1, 1}};
   for (int64_t outer = 0; outer < element_count(shape) / shape.back() / examples; ++outer) {
     gpu::Arguments arguments;

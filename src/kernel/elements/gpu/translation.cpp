@@ -81,8 +81,9 @@ class LibraryUses {
   /// Whether the `::` at `at` is that of the global namespace or of `std`.
   static bool is_standard_scope(Tokens tokens, size_t at) {
     const Token before = token_at(tokens, at - 1);
-    if (before == "std")
+    if (before == "std") {
       return token_at(tokens, at - 2) != "::" || is_standard_scope(tokens, at - 2);
+    }
     return before.is_word() ? leads_expression(before) : before != ">";
   }
 
@@ -213,8 +214,9 @@ Translation translate(std::string_view source, const TranslationOptions& options
     for (const std::string_view name : *own) uses.hide(name);
   }
   for (const Tokens directive : directives.all) {
-    if (!token_at(directive, 0).is_one_of({"define", "undef", "if", "elif", "ifdef", "ifndef"}))
+    if (!token_at(directive, 0).is_one_of({"define", "undef", "if", "elif", "ifdef", "ifndef"})) {
       continue;
+    }
     uses.rewrite(directive.subspan(1));
     if (!is_cuda && directive[0] == "define") lower_expressions(translator, directive, false);
   }
