@@ -53,7 +53,7 @@ def resident_growth(library: str, workload: str) -> int | None:
     except Unsupported:
         return None
     # What was freed in making the inputs would otherwise be used again unseen.
-    plait._core.empty_cache()
+    plait.device("cpu").empty_cache()
     ctypes.CDLL(None).malloc_trim(0)
     Path("/proc/self/clear_refs").write_text("5")  # Resets VmHWM, the peak.
     before = status_bytes("VmRSS")

@@ -46,4 +46,4 @@ def from_mapping(mapping: numpy.memmap[Any, Any], kind: type = memmap) -> Any:
     """The same memory as plait's array, unless plait can't compute with it as it lies."""
     from plait._fallback import is_representable
 
-    return _core.asarray(mapping).view(kind) if is_representable(mapping) else mapping
+    return _core.asarray(mapping, device="cpu").view(kind) if is_representable(mapping) else mapping

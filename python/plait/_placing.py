@@ -2,7 +2,10 @@
 
 import contextlib
 from collections.abc import Iterator, Mapping, Sequence
+from types import SimpleNamespace
 from typing import Any, NamedTuple
+
+import numpy
 
 from plait import _core, tree
 from plait._core import ndarray
@@ -19,6 +22,19 @@ def device_of_call(name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) ->
         yield
     finally:
         _core.select_device(outer)
+
+
+def to_default_device(arrays: Mapping[str, ndarray]) -> dict[str, ndarray]:
+    """For arrays that the core has read from a file."""
+    return {name: array.to_device(_core.current_device()) for name, array in arrays.items()}
+
+
+def outline(array: ndarray) -> numpy.ndarray:
+    """An array of NumPy's that lies in its memory as this one does. It must never be read."""
+    start = 1 + _core.offset_of(array)  # NumPy would take address 0 for no address.
+    layout = {"shape": array.shape, "strides": array.strides, "typestr": array.dtype.str}
+    interface = {**layout, "data": (start, True), "version": 3}
+    return numpy.asarray(SimpleNamespace(__array_interface__=interface))
 
 
 class _Loan(NamedTuple):

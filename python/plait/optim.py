@@ -30,8 +30,8 @@ class _Optimiser(abc.ABC):
         self._weight_decay = weight_decay
         self._slots = slots
         self._state: Any = None
-        self._steps = plait.zeros((), numpy.float64)
-        self._lr = plait.zeros((), numpy.float64)
+        self._steps = plait.zeros((), numpy.float64, device="cpu")
+        self._lr = plait.zeros((), numpy.float64, device="cpu")
         self.lr = lr
         # One that a transformed function makes for itself starts afresh on each call.
         self._outlives_traces = not _core.is_transforming()
@@ -53,7 +53,7 @@ class _Optimiser(abc.ABC):
         tree.map(self._check_gradient, arrays, gradients)
         if self._state is None:
             self._state = tree.map(self._new_state, arrays)
-        tree.map(self._check_state, arrays, self._state)
+        tree.map(self._check_state, arrays, gradients, self._state)
 
         self._steps += 1
         rate = self._rate()
@@ -84,7 +84,10 @@ class _Optimiser(abc.ABC):
     def _new_state(self, param: ndarray) -> SimpleNamespace:
         x = _as_real(param)
         dtype = numpy.promote_types(x.dtype, numpy.float32)
-        slots = {name: plait.full(x.shape, first, dtype) for name, first in self._slots.items()}
+        slots = {
+            name: plait.full(x.shape, first, dtype, device=x.device)
+            for name, first in self._slots.items()
+        }
         if self._outlives_traces:
             for array in slots.values():
                 _core.persist(array)
@@ -101,7 +104,8 @@ class _Optimiser(abc.ABC):
                 f"{name}: a parameter of shape {param.shape} has a gradient of shape {grad.shape}"
             )
 
-    def _check_state(self, param: ndarray, state: SimpleNamespace) -> None:
+    def _check_state(self, param: ndarray, grad: ndarray, state: SimpleNamespace) -> None:
+        _core.device_of_call(type(self).__name__, (param, grad, *vars(state).values()))
         if (param.dtype, param.shape) != (state.dtype, state.shape):
             raise ValueError(
                 f"{type(self).__name__}: a parameter was {state.dtype} of shape {state.shape}, and"

@@ -41,6 +41,12 @@ Array to_device(const Array& array, Device* device) {
   return copy;
 }
 
+Array broadcast_on(const Array& array, Device* device) {
+  if (array.device() == device) return array;
+  const Array copy = to_device(array.view(without_repeats(array.layout())), device);
+  return copy.view(broadcast_layout(copy.layout(), array.shape()));
+}
+
 void check_dtype(Device& device, DType dtype) {
   if (accelerator(device).has(dtype)) return;
   throw TypeError(device.name(), " does not support ", dtype,

@@ -58,6 +58,9 @@ Array copy_to(Device* device, const Array& array, Layout layout);
 /// The array itself if it is on `device`, and otherwise a copy there with the same order of axes.
 Array to_device(const Array& array, Device* device);
 
+/// As `to_device`, but an element that the array repeats is copied only once.
+Array broadcast_on(const Array& array, Device* device);
+
 /// For an array that has been filled in on the host.
 inline Array to_default_device(Array array) {
   return accelerators_in_use ? to_device(array, default_device()) : std::move(array);

@@ -79,12 +79,6 @@ Device* unable_device(const Op& operation, std::span<const Array> inputs) {
   return is_unable ? away->device() : nullptr;
 }
 
-/// Each repeated element travels once.
-Array to_host(const Array& array) {
-  const Array copy = to_device(array.view(without_repeats(array.layout())), nullptr);
-  return copy.view(broadcast_layout(copy.layout(), array.shape()));
-}
-
 Array run_recorded(const Op& op, std::span<const Array> inputs, DType dtype, Layout&& layout,
                    AxisMask axes) {
   const auto run_on = [&](std::span<const Array> operands) {
@@ -106,7 +100,7 @@ Array primitive(const Op& op, std::span<const Array> inputs, DType dtype, Layout
 
   host().note_round_trip(op.name, device->name());
   std::vector<Array> on_host;
-  for (const Array& input : inputs) on_host.push_back(to_host(input));
+  for (const Array& input : inputs) on_host.push_back(broadcast_on(input, nullptr));
   return copy_to(device, run_recorded(op, on_host, dtype, Layout(layout), axes), layout);
 }
 

@@ -6,6 +6,7 @@
 #include "array/views.h"
 #include "array/write.h"
 #include "python/bindings.h"
+#include "python/cuda_interface.h"
 #include "python/exports.h"
 #include "python/flat.h"
 #include "python/foreign.h"
@@ -138,6 +139,7 @@ void add_attribute_slots(Slots& slots) {
       {"ctypes", get_property<ctypes_of>, {}, "The address, shape and strides, for ctypes.", {}},
       {"__class__", get_class, {}, "The class, or for a scalar the one that NumPy's has.", {}},
       {"__array_interface__", get_property<interface_of>, {}, "The address and the layout.", {}},
+      {"__cuda_array_interface__", get_cuda_interface, {}, "The same, on a CUDA device.", {}},
       {},
   });
   slots.add(Py_tp_getset, properties.data());

@@ -18,7 +18,8 @@ struct Requirements {
   CopyMode copy = CopyMode::if_needed;
   int ndim = 0;  ///< At least.
 
-  /// Other data goes to the default device, but one of plait's arrays moves only if it is told to.
+  /// Other data goes to the default device, but an array of plait's, or one on a card, moves only
+  /// if it is told to.
   DeviceArgument device = {};
 };
 
@@ -53,7 +54,8 @@ nb::object require(nb::handle object, const Requirements& wanted) {
   }
 
   Array array = to_array(object, wanted.dtype);
-  const bool moves = array.device() != device;
+  const bool moves =
+      array.device() != device && (wanted.device.is_given || array.device() == nullptr);
   const bool is_copy =
       moves || (!is_array(object) && !array.storage().is_shared() && array.is_writable());
   const bool must_copy = !has_form(array, wanted.dtype, wanted.order) ||

@@ -41,7 +41,7 @@ PyObject* Definition::call(Body body, PyObject* self, const Call& call) const {
     if (!accelerators_in_use && device.is_none()) return body(arguments);
     const CallDevice there(name(), std::span(arguments.values).first(signature_.parameter_count()),
                            device);
-    return body(arguments);
+    return there.place(body(arguments));
   };
   return natively_or(bind_and_run, [&] { return call_in_numpy(self, call); });
 }

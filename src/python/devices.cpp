@@ -1,4 +1,4 @@
-/// Devices, streams and events. Their public classes, in python/plait/_devices.py, wrap these.
+/// Devices, streams and events. Their public classes, in python/plait/_devices/, wrap these.
 #include "device/devices.h"
 
 #include <nanobind/stl/string.h>
@@ -9,7 +9,9 @@
 #include "array/evaluation/booking.h"
 #include "backend/discovery.h"
 #include "backend/gpu/gpu.h"
+#include "device/allocator.h"
 #include "python/bindings.h"
+#include "python/operands.h"
 #include "python/parameters.h"
 #include "python/placing.h"
 
@@ -53,6 +55,11 @@ void define_devices(nb::module_& module) {
              const Device::Memory memory = device.memory();
              return std::tuple(memory.total, memory.used, memory.cached);
            })
+      .def("empty_cache",
+           [](Device& device) {
+             if (&device == &cpu_device()) empty_cache();
+             if (auto* const card = dynamic_cast<gpu::Gpu*>(&device)) card->empty_cache();
+           })
       .def("has",
            [](Device& device, nb::handle dtype) {
              return &device == &cpu_device() || accelerator(device).has(to_dtype(dtype));
@@ -77,9 +84,11 @@ void define_devices(nb::module_& module) {
       .def("synchronize", [](const EventHandle& self) { synchronize(*self.event); });
 
   module.def("all_devices", all_devices, nb::rv_policy::reference);
+  module.def("found_devices", found_devices, nb::rv_policy::reference);
   module.def("device_named", device_named, nb::rv_policy::reference);
   module.def("current_device", [] { return current_device().name(); });
   module.def("select_device", [](nb::handle name) { set_default_device(to_accelerator(name)); });
+  module.def("offset_of", [](nb::handle array) { return to_array(array).layout().offset; });
   module.def("accelerators_in_use", [] { return accelerators_in_use; });
   module.def("device_of_call", [](std::string_view call, nb::handle arguments) {
     const CallDevice there(call, {arguments.ptr()});

@@ -84,6 +84,11 @@ nb::handle foreign_owner(const Array& array) {
 }
 
 bool has_read_only_memory(const Array& array) {
+  if (array.device() != nullptr) {
+    // A card's borrowed buffer doesn't say whether it may be written, so the array has to.
+    const Ref<Buffer>& memory = array.storage().node()->buffer();
+    return memory && memory->is_visible_outside() && !array.is_writable();
+  }
   const ForeignBuffer* buffer = foreign_buffer(array);
   return buffer != nullptr && !buffer->is_writable() && !owns_its_memory(buffer->object().ptr());
 }

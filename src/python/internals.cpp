@@ -130,7 +130,6 @@ void define_machine(nb::module_& module) {
     return std::tuple(use.live, use.cached, use.peak);
   });
   module.def("reset_peak_memory", reset_peak_memory);
-  module.def("empty_cache", empty_cache);
 }
 
 }  // namespace

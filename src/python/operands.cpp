@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "python/cuda_interface.h"
 #include "python/dtypes.h"
 #include "python/error_state.h"
 #include "python/fallback.h"
@@ -97,6 +98,9 @@ Array to_array(nb::handle object, std::optional<DType> dtype) {
     if (std::optional<Array> scalar = from_numpy_scalar(pointer)) return *std::move(scalar);
   }
   yield_to_recorder(object);
+  if (!PyList_Check(pointer) && !PyTuple_Check(pointer)) {
+    if (std::optional<Array> array = import_cuda_interface(object)) return *std::move(array);
+  }
   return parse_array(object, dtype);
 }
 

@@ -43,7 +43,7 @@ PyObject* run_operator(std::string_view name, std::initializer_list<PyObject*> o
                        Body body) {
   const auto placed = [&] {
     const CallDevice there(name, operands);
-    return body();
+    return there.place(body());
   };
   return natively_or(placed,
                      [&] { return call_numpy("numpy", std::string(name).c_str(), operands); });

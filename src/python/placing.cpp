@@ -31,6 +31,16 @@ CallDevice::CallDevice(std::string_view name, std::span<PyObject* const> argumen
   }
 }
 
+nb::object CallDevice::move_new_array(nb::object result) {
+  if (default_device() == nullptr || !is_exact_array(result)) return result;
+  const Array& array = array_of(result);
+  if (array.device() != nullptr || array.ndim() == 0 || array.storage().is_shared()) return result;
+  Array moved = broadcast_on(array, default_device());
+  // A write to the copy of a view would be lost.
+  moved.set_writable(array.is_writable() && array.storage().reference_count() == 1);
+  return wrap(std::move(moved));
+}
+
 void CallDevice::enter(std::string_view name, std::span<PyObject* const> arguments) {
   OperandDevices devices(name);
   add_arrays(devices, arguments, 0);

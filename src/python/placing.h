@@ -27,7 +27,13 @@ class CallDevice {
   /// For a call that may have an argument `device=`, which decides unless it is None.
   CallDevice(std::string_view name, std::span<PyObject* const> arguments, nb::handle device);
 
+  /// Moves a new array that was made on the host, from lists or numbers alone, to the device.
+  [[gnu::always_inline]] nb::object place(nb::object result) const {
+    return scope_ ? move_new_array(std::move(result)) : std::move(result);
+  }
+
  private:
+  static nb::object move_new_array(nb::object result);
   void enter(std::string_view name, std::span<PyObject* const> arguments);
 
   std::optional<OnDevice> scope_;

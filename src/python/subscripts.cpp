@@ -56,8 +56,8 @@ PyObject* get_subscript(PyObject* self, PyObject* key) {
     }
     const CallDevice there("indexing", {self, key});
     IndexItems items;
-    if (to_basic_items(keys, items)) return get_basic(self, items);
-    return new_array([&] { return index(array, to_selectors(keys)); });
+    if (to_basic_items(keys, items)) return there.place(get_basic(self, items));
+    return there.place(new_array([&] { return index(array, to_selectors(keys)); }));
   };
   return natively_or(natively, [&] {
     return offer("ndarray.__getitem__", nb::make_tuple(nb::handle(self), nb::handle(key)));

@@ -42,7 +42,7 @@ PyObject* call_ufunc(PyObject* self, PyObject* const* arguments, size_t count, P
   const auto placed = [&] {
     const CallDevice there(ufunc_of(self).name,
                            std::span(arguments, call.positional_count + call.keyword_count()));
-    return call_natively(ufunc_object(self), call);
+    return there.place(call_natively(ufunc_object(self), call));
   };
   return natively_or(placed,
                      [&] { return call_numpy(ufunc_of(self).name, numpy_namesake(self), call); });

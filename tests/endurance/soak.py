@@ -62,7 +62,7 @@ def measure():
     lasting_gradient.clear_cache()
     machine.forget_lines()
     gc.collect()
-    plait._core.empty_cache()
+    plait.device("cpu").empty_cache()
     heap, process = trim_heap(), Path("/proc/self")
     return {
         "resident MiB": int((process / "statm").read_text().split()[1]) * mmap.PAGESIZE // MIB,

@@ -170,6 +170,14 @@ def test_an_array_that_does_not_fit_is_refused_not_copied(plugin):
         assert str(caught.value).endswith(f"expected WritableArray[float32], but got {given}")
 
 
+def test_an_array_on_an_accelerator_passes_through_but_lends_no_elements(plugin, accelerator):
+    x = plait.array([1, 2], "float32", device=accelerator)
+    plait.eval(x)
+    assert plugin.echo(x) is x
+    with pytest.raises(TypeError, match=rf"but got Array\[float32\] of shape \(2,\) on {accelerator}"):
+        plugin.axpy(x, x, 1)
+
+
 def test_any_array_with_dlpack_is_passed_without_a_copy(plugin):
     class Foreign:
         def __dlpack__(self, **options):

@@ -32,7 +32,7 @@ STATEMENTS = [*LOOPS, *SELECTIONS, *SORTS, *WRITES, *TRANSFORMS, *LIBRARIES]
 @contextlib.contextmanager
 def limited_address_space(attempt):
     """Leaves no room at first, and then more and more."""
-    plait._core.empty_cache()
+    plait.device("cpu").empty_cache()
     mapped = int(Path("/proc/self/statm").read_text().split()[0]) * mmap.PAGESIZE
     before = resource.getrlimit(resource.RLIMIT_AS)
     resource.setrlimit(resource.RLIMIT_AS, (mapped + attempt**3 * 2**16, before[1]))

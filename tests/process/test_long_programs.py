@@ -108,7 +108,7 @@ def test_the_memory_of_deleted_arrays_goes_back_to_the_system():
         full = resident() - before
         del arrays
         deleted = resident() - before
-        plait._core.empty_cache()
+        plait.device("cpu").empty_cache()
         print(full, deleted, resident() - before)
     """)
     full, deleted, emptied = map(int, output.split())

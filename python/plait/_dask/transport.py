@@ -11,6 +11,7 @@ from distributed.protocol.utils import BIG_BYTES_SHARD_SIZE
 from plait import _core
 from plait._core import ndarray
 from plait._dask.chunks import without_repeats
+from plait._devices.streams import device
 from plait._pickling import rebuild
 
 _OLDEST_GENERATION = 2
@@ -18,7 +19,8 @@ _OLDEST_GENERATION = 2
 
 def _serialize(chunk: ndarray, context: object = None) -> tuple[dict[str, Any], list[Any]]:
     if context is None:
-        _core.empty_cache()  # It is being spilled, and those before it were freed into the cache.
+        # It is being spilled, and those before it were freed into the cache.
+        device("cpu").empty_cache()
     if type(chunk) is not ndarray or _core.is_scalar(chunk) or chunk.device != "cpu":
         raise NotImplementedError  # Dask then pickles it.
     elements = numpy.asarray(without_repeats(chunk))
@@ -39,7 +41,7 @@ def _deserialize(header: Mapping[str, Any], frames: Sequence[Any]) -> ndarray:
 def _release_cached_memory(phase: str, details: Mapping[str, int]) -> None:
     """A worker that is short of memory spills and then collects, and pauses if that didn't help."""
     if phase == "stop" and details["generation"] == _OLDEST_GENERATION:
-        _core.empty_cache()
+        device("cpu").empty_cache()
 
 
 def register() -> None:

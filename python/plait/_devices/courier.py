@@ -131,7 +131,7 @@ class _Courier:
 
     def end(self) -> None:
         try:
-            for device in _core.all_devices():
+            for device in _core.found_devices():
                 self.finish(device, _LONGEST_CHAIN_AT_EXIT)
         finally:
             self._has_ended = True

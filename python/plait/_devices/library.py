@@ -47,10 +47,11 @@ def _spell(kind: Any) -> str:
     return str(numpy.dtype(kind))
 
 
-def _checked_language(language: str | None, device: str) -> str:
+def _checked_language(language: str, device: str) -> str:
+    """On a GPU, "c" stands for its own dialect."""
     kind = device.partition(":")[0]
     own = kind if kind in _GPU_SUFFIXES else "c"
-    chosen = own if language is None else str(language).lower()
+    chosen = own if (named := str(language).lower()) == "c" else named
     if kind in _GPU_SUFFIXES and chosen != own:
         raise ValueError(f"{device} takes language={own!r}, not {language!r}")
     if chosen in _GPU_SUFFIXES and chosen != own:
@@ -142,7 +143,7 @@ class Library:
         code: str | None = None,
         *,
         path: _Word | None = None,
-        language: str | None = None,
+        language: str = "c",
         device: str | None = None,
         cflags: _Flags | None = None,
         ldflags: _Flags | None = None,

@@ -46,6 +46,10 @@ class Device(str):
         """How much memory it has, and how much of that plait holds."""
         return Memory(*handle_of(self).memory())
 
+    def empty_cache(self) -> None:
+        """Gives back the memory that is kept for reuse, so that other libraries can have it."""
+        handle_of(self).empty_cache()
+
     def queued(self) -> int:
         """How many calls and waits, on all of its streams, have not finished."""
         return handle_of(self).queued()

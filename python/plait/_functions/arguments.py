@@ -76,6 +76,8 @@ def as_target(name: str, value: Any) -> ndarray:
     if isinstance(value, numpy.ndarray):
         if not (value.dtype.isnative and value.flags.aligned):
             raise NotNative
+        if _core.current_device() != "cpu":
+            raise NotNative  # `as_array` would make a copy there.
     elif not isinstance(value, ndarray) or _core.is_scalar(value):
         kind = "a scalar" if isinstance(value, ndarray) else type(value).__name__
         raise TypeError(f"{name}: can only write to an array, not to {kind}")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy
 
-from plait import _core, _fallback
+from plait import _core, _fallback, _placing
 from plait._core import asarray, ndarray
 
 if TYPE_CHECKING:
@@ -110,9 +110,12 @@ def can_cast(
 
 def shares_memory(a: ArrayLike, b: ArrayLike, /, max_work: int = -1) -> bool:
     """Whether two arrays have a byte in common. Unlike `may_share_memory`, it is exact."""
-    if isinstance(a, ndarray) and isinstance(b, ndarray) and not _core.may_share_memory(a, b):
-        return False
     exact: Any = numpy.shares_memory
+    if isinstance(a, ndarray) and isinstance(b, ndarray):
+        if not _core.may_share_memory(a, b):
+            return False
+        if a.device != "cpu":
+            return bool(exact(_placing.outline(a), _placing.outline(b), max_work))
     return bool(exact(_fallback.to_numpy(a), _fallback.to_numpy(b), max_work))
 
 

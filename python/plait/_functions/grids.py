@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy
 
-from plait import _core, _fallback
+from plait import _core, _fallback, _placing
 from plait._functions.arguments import NotNative, as_array, as_operand, composition
 from plait._functions.basics import result_type
 
@@ -160,7 +160,8 @@ class _Subscripted:
 
     def __getitem__(self, key: Any) -> Any:
         try:
-            return self._function(key)
+            with _placing.device_of_call(self._name, (key,), {}):
+                return self._function(key)
         except NotNative:
             pass
         in_numpy = getattr(numpy, self._name).__getitem__

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy
 
-from plait import _core
+from plait import _core, _placing
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, DTypeLike
@@ -34,6 +34,7 @@ def load_safetensors(
     raises ValueError.
     """
     arrays, metadata = _core.read_safetensors(os.fspath(path))
+    arrays = _placing.to_default_device(arrays)
     return (arrays, metadata) if return_metadata else arrays
 
 

@@ -38,7 +38,7 @@ class _Call:
 
     def __init__(self, rule: "custom_vjp", arguments: _Skeleton, inputs: list[ndarray]) -> None:
         self._rule, self._arguments = rule, arguments
-        self._types = [(array.shape, array.dtype) for array in inputs]
+        self._types = [(array.shape, array.dtype, array.device) for array in inputs]
 
     def plain(self, inputs: list[ndarray]) -> list[ndarray]:
         return self._take_outputs(self._rule.__wrapped__(*self._arguments.build(inputs)))
@@ -62,8 +62,8 @@ class _Call:
         )
         leaves = self._leaves_for_arguments(result)
         chosen = [
-            _core.zeros(*kind) if leaves[place] is None else leaves[place]
-            for place, kind in zip(self._arguments.gaps, self._types, strict=True)
+            _core.zeros(shape, dtype, device=device) if leaves[place] is None else leaves[place]
+            for place, (shape, dtype, device) in zip(self._arguments.gaps, self._types, strict=True)
         ]
         return _core.to_arrays(chosen, "custom_vjp: the cotangents that backward returns")
 

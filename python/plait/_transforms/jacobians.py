@@ -27,7 +27,9 @@ def _responses(
         return []
     total = _total_size(sources)
     units = [
-        _core.eye(total, source.size, -start, source.dtype).reshape(total, *source.shape)
+        _core.eye(total, source.size, -start, source.dtype, device=source.device).reshape(
+            total, *source.shape
+        )
         for source, start in _with_offsets(sources)
     ]
     results = _core.vmap(lambda unit: (linear_map(unit), ()), units)

@@ -4,6 +4,8 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any, cast
 
+import numpy
+
 import plait
 from plait import _core
 from plait._core import ndarray
@@ -36,7 +38,9 @@ def _as_sizes(layer: str, name: str, value: Any) -> Any:
 def _run(layer: str, arguments: dict[str, Any]) -> ndarray:
     for name in _ARRAYS.intersection(arguments):
         if arguments[name] is not None:
-            arguments[name] = plait.asarray(arguments[name])
+            # A write to a copy of NumPy's array would be lost.
+            stays = name.startswith("running_") and isinstance(arguments[name], numpy.ndarray)
+            arguments[name] = plait.asarray(arguments[name], device="cpu" if stays else None)
     return _operation(layer)(**arguments)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy
 
-from plait import _core, _fallback
+from plait import _core, _fallback, _placing
 from plait._core import ndarray
 
 _Function = Callable[..., Any]
@@ -33,14 +33,23 @@ def _call(function: _Function, args: tuple[Any, ...], kwargs: dict[str, Any]) ->
 
 def _forwarded(function: _Function) -> _Function:
     """A method of NumPy's, run on a plain generator so that its own calls get NumPy's arrays."""
+    name = f"random.{function.__qualname__}"
 
-    def general(self: "_Stream", /, *args: Any, **kwargs: Any) -> Any:
-        """The core leaves it the calls that have plait's arrays, or are under a transform."""
-        _fallback.check_can_draw(f"random.{function.__qualname__}")
+    def draw(self: "_Stream", args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         result = _call(function, (self._plain, *args), kwargs)
         if (out := kwargs.get("out")) is not None:
             return out
         return _fallback.from_numpy(result) if type(result) is numpy.ndarray else result
+
+    def general(self: "_Stream", /, *args: Any, **kwargs: Any) -> Any:
+        """The core leaves it the calls that have plait's arrays, or are under a transform."""
+        _fallback.check_can_draw(name)
+        if not _core.accelerators_in_use():
+            return draw(self, args, kwargs)
+        with _placing.device_of_call(name, args, kwargs):
+            copies = _placing.HostCopies(f"numpy.{name}()", is_decision=False)
+            lent = {key: copies.lend(value) for key, value in kwargs.items()}
+            return copies.settle(draw(self, tuple(map(copies.lend, args)), lent))
 
     return _core.make_draw(function.__name__, function.__doc__ or "", function, general)
 

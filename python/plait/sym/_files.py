@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from plait._core import ndarray
+from plait._placing import to_default_device
 from plait.sym import _native
 from plait.sym._symbol import Symbol, as_arrays
 
@@ -31,7 +32,7 @@ def load(path: _Path) -> tuple[Symbol, dict[str, ndarray]]:
     A damaged or foreign file raises ValueError.
     """
     symbol, params = _native.load(os.fsencode(path))
-    return symbol, params
+    return symbol, to_default_device(params)
 
 
 def load_mxnet(
@@ -44,4 +45,4 @@ def load_mxnet(
     """
     params_path = None if params_file is None else os.fsencode(params_file)
     symbol, params = _native.load_mxnet(os.fsencode(symbol_file), params_path)
-    return symbol, params
+    return symbol, to_default_device(params)

@@ -4,6 +4,7 @@
 #include "array/abi/dlpack.h"
 #include "array/abi/registration.h"
 #include "array/creation.h"
+#include "array/placement.h"
 #include "array/tracing/tracing.h"
 #include "ffi/builtin.h"
 #include "ffi/locking.h"
@@ -19,7 +20,8 @@ const Array& expect_array(const PlaitValue* value) {
 
 std::string describe_array(const Array& array) {
   return concat(takes_writes(array) ? "" : "read-only ", "Array[", array.dtype(), "] of shape ",
-                array.shape());
+                array.shape(),
+                array.device() != nullptr ? concat(" on ", name_of(array.device())) : "");
 }
 
 ffi::Any number_in(const Array& array) {
@@ -41,6 +43,13 @@ ffi::Any number_in(const Array& array) {
   return true;
 }();
 
+/// It is read from the array's node, which another thread may be replacing.
+PlaitDLDevice device_of(const Array& array) {
+  const Device* device = nullptr;
+  if (accelerators_in_use) ffi::run_with_lock([&] { device = array.device(); });
+  return to_dlpack(device);
+}
+
 template <class Work>
 PlaitError* in_engine(Work work) {
   return ffi::capture_error([&] { ffi::run_with_lock(work); });
@@ -54,7 +63,7 @@ PlaitError* plait_array_info(const PlaitValue* array, PlaitArrayInfo* result) {
   return ffi::capture_error([&] {
     const Array& held = expect_array(array);
     *result = {.dtype = to_dlpack(held.dtype()),
-               .device = {PLAIT_DL_CPU, 0},
+               .device = device_of(held),
                .ndim = held.ndim(),
                .shape = held.shape().data(),
                .strides = held.strides().data()};
@@ -89,6 +98,10 @@ PlaitError* plait_array_to_dlpack(const PlaitValue* array, uint32_t flags,
     const Array& held = expect_array(array);
     if ((flags & PLAIT_WRITABLE) != 0 && !takes_writes(held)) {
       throw ValueError("cannot write to a ", describe_array(held));
+    }
+    if (held.device() != nullptr) {
+      throw ValueError("C and C++ can borrow only main memory, not that of a ",
+                       describe_array(held), ". Use to_device('cpu') first.");
     }
     refuse_if_traced(held, "lending the elements to C or C++");
     *result = to_dlpack(held).release();

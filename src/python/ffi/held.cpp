@@ -55,11 +55,11 @@ struct HeldArray final : DeferredReference, ArrayObject, Pooled<HeldArray> {
 /// An array of plait's or NumPy's, whose elements are on loan for as long as this lives.
 class LentArray final : public DeferredReference, public ArrayObject, public Pooled<LentArray> {
  public:
-  /// Null unless the loan takes no work.
+  /// Null unless the elements are in main memory, and the loan takes no work.
   static LentArray* of_plait(nb::handle object) {
     const Array& source = array_of(object);
     Storage& storage = source.storage();
-    if (source.is_scalar() || storage.is_traced() || !storage.is_ready_to_write()) return nullptr;
+    if (source.is_scalar() || !source.is_at_hand() || !storage.is_ready_to_write()) return nullptr;
     LentArray* const lent =
         make(object, storage.node()->data() + source.layout().offset, source.dtype(), source.ndim(),
              source.shape().data(), source.strides().data(), source.is_writable());
