@@ -11,6 +11,9 @@ os.environ["PLAIT_FALLBACK"] = "error"
 # Tests that want compiled loops ask for them. PLAIT_NATIVE=sync runs every test with them.
 os.environ.setdefault("PLAIT_NATIVE", "0")
 
+# PoCL would compile each kernel again for each size of block.
+os.environ.setdefault("POCL_WORK_GROUP_SPECIALIZATION", "0")
+
 
 def pytest_configure(config):
     """Tests neither fill the user's kernel cache nor depend on what is in it."""
@@ -38,3 +41,10 @@ def pytest_generate_tests(metafunc):
     """A test with the parameter `accelerator` runs with the name of each GPU."""
     if "accelerator" in metafunc.fixturenames:
         metafunc.parametrize("accelerator", _real_accelerators(), scope="session")
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Once a process has used an accelerator, every call looks for its device. The other tests go
+    first, so that they take the path of a program that never does."""
+    items.sort(key=lambda item: "accelerator" in item.fixturenames or "device" in item.nodeid)

@@ -39,7 +39,7 @@ def main() -> None:
             sys.exit(f"there is no GPU: {error}")
     for gpu in gpus:
         print(f"{gpu} is {handle_of(gpu).product_name()}", flush=True)
-    commands = [pytest_on(gpus, files_with_device_tests())]
+    commands = [["env", "PLAIT_TEST_ALL=1", *pytest_on(gpus, files_with_device_tests())]]
 
     toolkit = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
     sanitizer = shutil.which("compute-sanitizer") or shutil.which(toolkit / "bin/compute-sanitizer")

@@ -1,13 +1,12 @@
 """Compiled loops give the same bits as tiled ones, which other tests compare with NumPy."""
 
-import importlib
 import math
-from pathlib import Path
 
 import numpy
 import pytest
 
 import plait
+from benchmarks import OTHERS, YARDSTICK, small_workload
 from harness import DEFERRED, DTYPES, assert_same, eager, native, quietly, ramp, threads
 
 # The ufuncs and types that have a C expression.
@@ -219,34 +218,12 @@ def test_ten_thousand_scalars_and_lengths_share_one_kernel():
     assert plait._core.compilers_started() == before + 1
 
 
-BENCH = Path(__file__).parents[2] / "bench"
 USES_BLAS = {"mlp_grad", "batched_32x32", "matrix_vector", "dense_relu"}
 
 
-def bench_module(name):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.syspath_prepend(BENCH)
-        return importlib.import_module(name)
-
-
-WORKLOADS = bench_module("workloads").WORKLOADS | bench_module("more_workloads").WORKLOADS
-
-
-def shrunk(make):
-    """Short axes stay as they are. Long ones stay long enough to be shared among threads."""
-
-    def make_smaller(shape, *arguments, **keywords):
-        lengths = [min(n, round(20 * math.sqrt(n)) | 1) for n in numpy.atleast_1d(shape)]
-        return make(tuple(lengths), *arguments, **keywords)
-
-    return make_smaller
-
-
-@pytest.mark.parametrize("name", WORKLOADS)
-def test_a_workload_gives_the_same_bits_in_each_tier_and_on_any_threads(name, monkeypatch):
-    for module in map(bench_module, ("workloads", "more_workloads")):
-        monkeypatch.setattr(module, "uniform", shrunk(module.uniform))
-    function, inputs = WORKLOADS[name](bench_module("libraries").plait_plain())
+@pytest.mark.parametrize("name", YARDSTICK | OTHERS)
+def test_a_workload_gives_the_same_bits_in_each_tier_and_on_any_threads(name):
+    function, inputs = small_workload(name)
 
     def run(mode, count):
         with threads(count):

@@ -2,13 +2,14 @@
 
 import copy
 import pickle
+import re
 import threading
 
 import numpy
 import pytest
 
 import plait
-from harness import LARGE
+from harness import LARGE, run_python
 
 
 def test_a_device_stands_wherever_its_name_does():
@@ -61,3 +62,31 @@ def test_only_an_event_can_be_waited_for():
 def test_an_array_moves_to_its_own_device_on_any_of_its_streams():
     x = plait.ones(3)
     assert x.to_device("cpu", stream=plait.Stream()) is x
+
+
+def check_that_the_cache_empties(device):
+    x = plait.array(numpy.ones(1 << 20), device=device)
+    plait.eval(x)
+    del x
+    plait.synchronize(device)
+    assert plait.device(device).memory().cached >= 8 << 20
+    plait.device(device).empty_cache()
+    assert plait.device(device).memory().cached == 0
+
+
+def test_the_cpu_gives_back_its_cached_memory():
+    check_that_the_cache_empties("cpu")
+
+
+def test_an_accelerator_gives_back_its_cached_memory(accelerator):
+    check_that_the_cache_empties(accelerator)
+
+
+def test_a_program_that_names_no_accelerator_never_loads_a_driver():
+    source = """
+        import atexit
+        atexit.register(lambda: print(open("/proc/self/maps").read()))
+        import plait
+        plait.Stream().synchronize()
+    """
+    assert not re.search("libOpenCL|libcuda", run_python(source))

@@ -52,11 +52,11 @@ MISTAKES = (
 )
 
 
-def generate(seed):
+def generate(seed, *, shares_memory=True):
     """The lines of a program, and what it prints under NumPy."""
     writer = _Writer(Random(seed))
     with quietly():
-        writer.write_program()
+        writer.write_program(shares_memory)
     return writer.lines, writer.oracle.printed
 
 
@@ -70,7 +70,7 @@ class _Writer(Expressions):
         self.count = 0
         self.shape = shapes.random_shape(random)
 
-    def write_program(self):
+    def write_program(self, shares_memory):
         kinds = {self.compute: 12, self.take_view: 5, self.reduce: 4, self.multiply: 1}
         kinds |= {self.create: 1, self.assign: 5, self.update: 4, self.call_with_out: 2}
         kinds |= {self.write_masked: 1.5, self.write_element: 1.5, self.reduce_into: 0.7}
@@ -79,6 +79,8 @@ class _Writer(Expressions):
         # Leaving some kinds out lets the others build up states that the full mix would clear.
         kinds = {kind: weight * self.random.choice((0, 1, 1, 3)) for kind, weight in kinds.items()}
         kinds[self.compute] += 4
+        if not shares_memory:
+            del kinds[self.share], kinds[self.write_outside]
 
         for _ in range(self.random.randint(1, 3)):
             self.attempt(self.create, self.shape)
