@@ -121,8 +121,8 @@ class Lowering {
   /// For a type that starts at `first`, and is followed by the token at `end`.
   void lower_after_type(size_t first, size_t end) {
     const size_t qualifier = token(first - 1) == "::" ? first - 3 : first - 1;
-    if (is_followed_by(end, "const", "&")) return out_.replace(tokens_[end + 1], " ");
-    if (token(end) == "&" && token(qualifier) == "const") return out_.replace(tokens_[end], " ");
+    if (is_followed_by(end, "const", "&")) return lower_reference(end + 1);
+    if (token(end) == "&" && token(qualifier) == "const") return lower_reference(end);
     if (token(end).is_one_of({"(", "{"})) {
       if (token(end + 1) == "*" && token(after(tokens_, end)) == "[") return;
       const bool is_cast = token(end) == "(" && count_items(end) == 1;
@@ -135,6 +135,18 @@ class Lowering {
       out_.prepend(tokens_[end + 1], " = ");
       if (token(end + 1) == "{" || count_items(end + 1) != 1) make_braces(end + 1);
     }
+  }
+
+  /// A constant reference becomes a copy. If that could go stale, the compiler is left to refuse
+  /// it.
+  void lower_reference(size_t ampersand) {
+    const size_t end = is_local_ ? find_outside_groups(tokens_, ampersand, ";") : tokens_.size();
+    const Tokens declarator = tokens_.subspan(ampersand, end - ampersand);
+    for (size_t at = end; at < tokens_.size(); ++at) {
+      const bool is_read = tokens_[at].is_word() && contains(declarator, tokens_[at].text);
+      if (is_read && may_change(tokens_, at)) return;
+    }
+    out_.replace(tokens_[ampersand], " ");
   }
 
   size_t count_items(size_t open) const {

@@ -12,28 +12,14 @@ namespace {
 using Role = Scope::Role;
 using Variable = Scope::Variable;
 
-bool is_step(Tokens tokens, size_t at) {
-  return reads(tokens, at, {"+", "+"}) || reads(tokens, at, {"-", "-"});
-}
-
-bool is_assignment(Tokens tokens, size_t at) {
-  const Token first = token_at(tokens, at);
-  const Token second = token_at(tokens, at + 1);
-  if (first == "=") return second != "=";
-  if (first.is_one_of({"<", ">"})) return second == first.text && token_at(tokens, at + 2) == "=";
-  return first.is_one_of({"+", "-", "*", "/", "%", "&", "|", "^"}) && second == "=";
-}
-
 /// Whether `i` is the element's number throughout.
 bool keeps_position(Tokens tokens, const Scope& scope) {
   const auto found = std::ranges::find(scope.variables, "i", &Variable::name);
   if (found == scope.variables.end() || found->role != Role::position) return false;
   for (size_t at = 0; at < tokens.size(); ++at) {
     const Token before = token_at(tokens, at - 1);
-    const bool is_declared = before == "&" || (before.is_word() && !leads_expression(before));
-    const bool is_changed =
-        is_step(tokens, at - 2) || is_step(tokens, at + 1) || is_assignment(tokens, at + 1);
-    if (tokens[at] == "i" && (is_declared || is_changed)) return false;
+    const bool is_declared = before.is_word() && !leads_expression(before);
+    if (tokens[at] == "i" && (is_declared || may_change(tokens, at))) return false;
   }
   return true;
 }

@@ -23,6 +23,21 @@ bool is_taken(const Token& word) {
        "BLOCK_Y",   "THREADS_X",  "THREADS_Y",  "BLOCKS_X", "BLOCKS_Y"});
 }
 
+bool is_assignment(Tokens tokens, size_t at) {
+  const Token first = token_at(tokens, at);
+  const Token second = token_at(tokens, at + 1);
+  if (first == "=") return second != "=";
+  if (first.is_one_of({"<", ">"})) return second == first.text && token_at(tokens, at + 2) == "=";
+  return first.is_one_of({"+", "-", "*", "/", "%", "&", "|", "^"}) && second == "=";
+}
+
+bool is_swapped(Tokens tokens, size_t at) {
+  for (size_t call = 0; call < at; ++call) {
+    if (reads(tokens, call, {"swap", "("}) && after(tokens, call + 1) > at) return true;
+  }
+  return false;
+}
+
 Words types_in(Tokens tokens) {
   Words types{"bool",    "char",     "short",   "int",       "long",    "unsigned",
               "float",   "double",   "size_t",  "ptrdiff_t", "int8_t",  "uint8_t",
@@ -199,6 +214,19 @@ size_t closing_angle(Tokens tokens, size_t open) {
 
 bool leads_expression(const Token& token) {
   return token.is_one_of({"return", "else", "case", "do", "and", "or", "not"});
+}
+
+bool is_step(Tokens tokens, size_t at) {
+  return reads(tokens, at, {"+", "+"}) || reads(tokens, at, {"-", "-"});
+}
+
+bool may_change(Tokens tokens, size_t at) {
+  size_t end = at + 1;
+  while (token_at(tokens, end).is_one_of({"[", "."})) {
+    end = tokens[end] == "[" ? after(tokens, end) : end + 2;
+  }
+  return token_at(tokens, at - 1) == "&" || is_swapped(tokens, at) || is_step(tokens, at - 2) ||
+         is_step(tokens, end) || is_assignment(tokens, end);
 }
 
 Translation translate(std::string_view source, const TranslationOptions& options) {

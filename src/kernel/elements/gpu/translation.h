@@ -52,4 +52,10 @@ size_t closing_angle(Tokens tokens, size_t open);
 /// Whether a word can come just before an expression, and so doesn't declare what follows it.
 bool leads_expression(const Token& token);
 
+/// Whether `++` or `--` starts at `at`.
+bool is_step(Tokens tokens, size_t at);
+
+/// Whether the variable that is named at `at`, or a part of it, may be written there.
+bool may_change(Tokens tokens, size_t at);
+
 }  // namespace plait::kernel
