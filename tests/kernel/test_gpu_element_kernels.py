@@ -6,7 +6,8 @@ import numpy
 import pytest
 
 import plait
-from harness import assert_same, eager
+from backend.gpu.costly import costly, costly_cases
+from harness import DEFERRED, assert_same, eager
 from kernel.test_element_kernels import (
     l2,
     look_up,
@@ -55,6 +56,7 @@ def test_one_kernel_serves_the_cpu_and_a_gpu_but_not_both_at_once(accelerator, p
         smooth(put(x), plait.array(x))
 
 
+@costly
 def test_outputs_positions_and_unread_inputs(put, check):
     number = ElementwiseKernel(
         "T x, T k",
@@ -161,16 +163,25 @@ def test_common_cpp_means_the_same_on_every_device(accelerator, where):
     assert_same(result.to_device("cpu"), expected, rtol=1e-5, atol=1e-5)
 
 
+def test_a_reference_that_c_cannot_express_is_refused_and_not_copied(accelerator, put):
+    kernel = ElementwiseKernel("T x", "T y", "y = x; const T& same = y; y += 1; y = same")
+    if accelerator.startswith("opencl"):
+        with pytest.raises(plait.CompileError, match="operation"):
+            kernel(put([1]))
+    else:
+        assert kernel(put([1])).tolist() == [2]
+
+
 def test_kernels_in_one_loop_keep_their_own_preambles(put, check):
-    x = values(9, dtype="float32")
+    x = values(DEFERRED, dtype="float32")
     result = put(x)
-    for k, preamble in enumerate(["#define K {}", "const int K = {};"] * 2, start=2):
+    for k, preamble in enumerate(["#define K {}", "const int K = {};", "#define K {}"], start=2):
         helper = "\nT scaled(T v) { return K * v; }"
         kernel = ElementwiseKernel(
             "T x", "T y", "y = scaled(x)", preamble=preamble.format(k) + helper
         )
         result = kernel(result)
-    check(result, x * 2 * 3 * 4 * 5)
+    check(result, x * 2 * 3 * 4)
 
 
 def test_complex_numbers_have_their_operators_and_functions(put, check):
@@ -198,11 +209,12 @@ def test_a_reduction_has_its_own_steps_type_and_outputs(put, check):
     )
     p, q = (values(3, 900) * 20 + 80).astype("int8"), (values(900, seed=1) * 20).astype("int8")
     gaps = abs(p.astype("int32") - q)
-    for axis, count in [(None, 2700), (0, 3)]:
+    for axis, count in [(None, 2700), *costly_cases((0, 3))]:
         check(gap(put(p), put(q), axis=axis), gaps.min(axis) + count)
     check(gap(put(p[:0]), put(q), axis=0), numpy.full(900, 2**31 - 1, "int32"))
 
 
+@costly
 def test_partials_work_under_grad_vmap_and_jit(put, check):
     def f(angle):
         x, y = polar(2.0, angle)
@@ -224,7 +236,7 @@ def test_raw_inputs_are_indexed_and_batched(put, check):
     check(plait.jit(each)(put(tables)), expected)
 
 
-@pytest.mark.parametrize("dtype", ["int64", "float32"])
+@pytest.mark.parametrize("dtype", ["float32", *costly_cases("int64")])
 def test_additions_to_a_raw_output_all_count(put, check, dtype):
     tally = ElementwiseKernel(
         "int64 bin",

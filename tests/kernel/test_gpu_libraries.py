@@ -4,6 +4,7 @@ import concurrent.futures
 import functools
 import io
 import pickle
+import types
 import uuid
 
 import numpy
@@ -48,7 +49,11 @@ LINKAGE KERNEL mixed(GLOBAL real* y, GLOBAL const float4* x, unsigned char k, sh
   y[0] = x[0].w + k + m + a + (real)M_PI_2;
 }
 
-LINKAGE KERNEL swap(GLOBAL struct Pair* p) { const int c = p->first; p->first = p->second; p->second = c; }
+LINKAGE KERNEL swap(GLOBAL struct Pair* p) {
+  const int first = p->first;
+  p->first = p->second;
+  p->second = first;
+}
 
 LINKAGE KERNEL mark(GLOBAL int* y) { y[PLACE] = 1; }
 
@@ -147,10 +152,19 @@ def test_the_compiler_says_what_typedefs_mean_and_numbers_take_those_types(accel
     y, x = put([0]), put(range(8))
     mixed(y, x[1:5], 200, put(-3, "int64"), numpy.float64(0.5), grid=1, block=1)
     assert y.item() == pytest.approx(4 + 200 - 3 + 0.5 + numpy.pi / 2)
-    with pytest.raises(OverflowError, match="unsigned char k.*256"):
+    with pytest.raises(OverflowError, match=r"unsigned char k.*256"):
         mixed(y, x, 256, 0, 0, grid=1, block=1)
     with pytest.raises(TypeError, match=r"real\* y.*float32, not of int32"):
         mixed(put([0], "int32"), x, 0, 0, 0, grid=1, block=1)
+
+
+def test_lent_memory_need_not_start_where_a_vector_could(accelerator, put):
+    only_on("cuda", accelerator)
+    y, x = put([0]), put(range(8))
+    lender = types.SimpleNamespace(__cuda_array_interface__=x[1:5].__cuda_array_interface__)
+    mixed = library_on(accelerator).get_function("mixed")
+    mixed(y, plait.asarray(lender), 0, 0, 0, grid=1, block=1)
+    assert y.item() == pytest.approx(4 + numpy.pi / 2)
 
 
 def test_a_pointer_to_a_struct_must_be_declared(accelerator, put):
@@ -227,7 +241,7 @@ def test_a_kernel_for_the_cpu_takes_no_other_device_and_no_grid(accelerator, put
 
 def test_a_language_must_suit_the_device(accelerator):
     own = kind_of(accelerator)
-    for language in {"c", "cuda", "opencl"} - {own}:
+    for language in {"fortran", "cuda", "opencl"} - {own}:
         with pytest.raises(ValueError, match=f"{accelerator} takes language='{own}'"):
             plait.Library("", device=accelerator, language=language)
     with pytest.raises(ValueError, match=f"'{own}:0', not cpu"):
@@ -280,7 +294,8 @@ def test_templates_and_namespaces_are_found_by_their_names_in_cpp(accelerator, p
     only_on("cuda", accelerator)
     source = """
         namespace linear {
-        template <class T, int k> __global__ void scale(T* y, const T a) { y[threadIdx.x] *= k * a; }
+        template <class T, int k>
+        __global__ void scale(T* y, const T a) { y[threadIdx.x] *= k * a; }
         template __global__ void scale<double, 3>(double*, double);
         }
         __global__ void twice(int*) {}

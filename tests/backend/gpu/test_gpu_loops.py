@@ -7,6 +7,7 @@ import numpy
 import pytest
 
 import plait
+from backend.gpu.costly import costly, costly_cases
 from harness import assert_same, ramp
 
 FILLING = 600_000  # Elements enough for the schedules that fill a large card.
@@ -58,6 +59,7 @@ def test_strides_may_be_negative_zero_or_short(check):
         check(program, noise(rows, 500, 3), noise(rows, 3), noise(1000))
 
 
+@costly
 def test_many_axes_that_cannot_be_merged(check):
     axes = 12
     check(lambda xp, a, b: a + b.transpose(), noise(*[2] * axes), whole(*[2] * axes))
@@ -107,22 +109,31 @@ def test_hundreds_of_operands_and_constants_fit_one_kernel(check):
 
 
 @pytest.mark.parametrize(
-    "shape", [(300, 7), (20_000, 40), (700, 1001), (70, 10_000), (2, 400_004), (1, FILLING + 1)]
+    "shape",
+    [
+        (300, 7),
+        (2, 400_004),
+        *costly_cases((20_000, 40), (700, 1001), (70, 10_000), (1, FILLING + 1)),
+    ],
 )
 def test_folds_along_rows_of_any_length(check, shape):
     check(lambda xp, a: (xp.sum(a, axis=1) + 1, xp.max(a, axis=1)), whole(*shape))
 
 
-@pytest.mark.parametrize("shape", [(7, 300), (20, 40_000), (1001, 700), (200_001, 3)])
+@pytest.mark.parametrize(
+    "shape", [(7, 300), (1001, 700), *costly_cases((20, 40_000), (200_001, 3))]
+)
 def test_folds_down_columns_of_any_length(check, shape):
     check(lambda xp, a: (xp.sum(a, axis=0) + 1, xp.min(a, axis=0)), whole(*shape))
 
 
+@costly
 @pytest.mark.parametrize("axes", [(0, 2), (1, 3)])
 def test_folds_along_axes_that_lie_apart(check, axes):
     check(lambda xp, a: xp.sum(a, axis=axes), whole(33, 21, 35, 28, dtype="int16"))
 
 
+@costly
 def test_long_sums_keep_their_precision(check):
     tenths = numpy.full((1_000_000, 4), 0.1, "float32")
     for axis, count in [(0, 1_000_000), (None, 4_000_000)]:
@@ -135,7 +146,7 @@ def test_long_sums_keep_their_precision(check):
         check(program, tenths, rtol=1e-6)
 
 
-@pytest.mark.parametrize("axis", [0, 1])
+@pytest.mark.parametrize("axis", [1, *costly_cases(0)])
 def test_the_first_extreme_or_nan_wins_across_lanes_and_parts(check, axis):
     lines = whole(4, 200_000)
     lines[1, [150_001, 70_003]] = numpy.nan
@@ -144,18 +155,26 @@ def test_the_first_extreme_or_nan_wins_across_lanes_and_parts(check, axis):
     check(lambda xp, a: xp.argmax(a, axis=axis), lines if axis else lines.T.copy())
 
 
+@costly
 def test_complex_numbers_fold_and_are_constants(check):
     numbers = (whole(3, 5000) + 1j * whole(3, 5000, span=7)).astype("complex64")
     check(lambda xp, a: xp.sum(a * (2 - 1j), axis=1), numbers)
 
 
-@pytest.mark.parametrize("shape", [(300, 10), (600, 1000), (700, 1001), (80, 8192)])
+@pytest.mark.parametrize("shape", [(600, 1000), *costly_cases((300, 10), (700, 1001), (80, 8192))])
 def test_softmax_keeps_rows_of_any_length(check, shape):
     def softmax(xp, a):
         powers = xp.exp(a - xp.max(a, axis=-1, keepdims=True))
         return powers / xp.sum(powers, axis=-1, keepdims=True)
 
     check(softmax, noise(*shape), rtol=2e-6)
+
+
+@costly
+def test_the_lanes_of_a_row_agree_on_the_greater_of_two_zeros(accelerator):
+    zeros = plait.array(numpy.resize(numpy.float32([0.0, -0.0]), (200, 32)), device=accelerator)
+    signs = numpy.asarray(plait.copysign(zeros + 1, zeros.max(axis=1, keepdims=True)))
+    assert (signs == signs[:, :1]).all()
 
 
 def test_a_row_program_stores_values_for_each_row_and_in_place(check):
@@ -167,7 +186,7 @@ def test_a_row_program_stores_values_for_each_row_and_in_place(check):
     check(program, whole(3, 300, 768, dtype="float64"))
 
 
-@pytest.mark.parametrize("shape", [(20, 300), (3000, 260), (70_000, 10)])
+@pytest.mark.parametrize("shape", [(20, 300), *costly_cases((3000, 260), (70_000, 10))])
 def test_whole_rows_and_columns_fold_together(check, shape):
     def program(xp, a):
         centred = a - xp.max(a, axis=1, keepdims=True)

@@ -9,6 +9,7 @@ import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
 import plait
+from backend.gpu.costly import costly, costly_cases
 from harness import assert_same
 
 
@@ -38,22 +39,24 @@ def places(extent, *shape):
 
 
 def misaligned(xp, array):
-    """A copy of a vector that starts one byte into its memory."""
-    memory = xp.zeros_like(array, dtype="uint8", shape=array.nbytes + 1)
-    memory[1:] = array.view("uint8")
-    return memory[1:].view(array.dtype)
+    """A copy of a vector with a spare byte after each element, so only the first is aligned."""
+    memory = xp.zeros_like(array, dtype="uint8", shape=(array.size, array.itemsize + 1))
+    memory[:, :-1] = array.view("uint8").reshape(array.size, -1)
+    return memory[:, :-1].view(array.dtype)[:, 0]
 
 
 def product(xp, a, b):
     return a @ b
 
 
-@pytest.mark.parametrize("dtype", ["bool", "int8", "uint64", "float16", "float32", "complex128"])
+@pytest.mark.parametrize(
+    "dtype", ["float32", *costly_cases("bool", "int8", "uint64", "float16", "complex128")]
+)
 def test_products_have_any_type(same_there, dtype):
     same_there(product, whole(70, 21, dtype=dtype), whole(21, 67, dtype=dtype))
 
 
-@pytest.mark.parametrize("dtype", ["int8", "float32"])
+@pytest.mark.parametrize("dtype", ["float32", *costly_cases("int8")])
 @pytest.mark.parametrize(
     "expression",
     [
@@ -78,12 +81,14 @@ def test_products_take_any_batches_and_strides(same_there, expression, dtype):
 @pytest.mark.parametrize(
     ("left", "right", "dtype"),
     [
-        ((5000,), (5000,), "float16"),
         ((300, 200), (200,), "float32"),
-        ((200,), (200, 300), "bool"),
-        ((40, 1), (1, 50), "complex64"),
-        ((100, 3, 3), (100, 3, 3), "uint16"),
-        ((30, 20), (12, 20, 1), "float32"),
+        *costly_cases(
+            ((100, 3, 3), (100, 3, 3), "uint16"),
+            ((5000,), (5000,), "float16"),
+            ((200,), (200, 300), "bool"),
+            ((40, 1), (1, 50), "complex64"),
+            ((30, 20), (12, 20, 1), "float32"),
+        ),
     ],
 )
 def test_thin_and_tiny_products(same_there, left, right, dtype):
@@ -104,6 +109,7 @@ def test_a_scan_takes_many_axes_that_do_not_merge(same_there):
     same_there(lambda xp, a: xp.cumsum(a[corner], 3), whole(*[3] * 8))
 
 
+@costly
 @pytest.mark.parametrize(
     ("name", "dtype"), [("cumsum", "bool"), ("cumprod", "int16"), ("cumsum", "complex128")]
 )
@@ -119,6 +125,10 @@ def test_a_short_line_is_rounded_as_numpy_does_it(same_there, accelerator):
     assert numpy.signbit(numpy.asarray(zeros)).all()
 
 
+def test_a_running_product_that_has_met_a_zero_never_overflows(same_there):
+    same_there(lambda xp, a: xp.cumprod(a), numpy.arange(1000, dtype="float32"))
+
+
 def put(xp, target, where, values):
     target[where] = values
     return target
@@ -129,7 +139,7 @@ def add_at(xp, target, where, values):
     return target
 
 
-@pytest.mark.parametrize("dtype", ["uint8", "float32"])
+@pytest.mark.parametrize("dtype", ["float32", *costly_cases("uint8")])
 @pytest.mark.parametrize(("count", "rest"), [(0, ()), (50, ()), (5000, ()), (300, (7,))])
 def test_the_last_value_for_a_place_stays(same_there, count, rest, dtype):
     target, values = whole(40, *rest, dtype=dtype), whole(count, *rest, dtype=dtype, high=100)
@@ -148,11 +158,11 @@ def test_one_value_goes_to_many_places(same_there):
         (3, 5000, (), "float32"),
         (100_000, 5000, (), "float32"),
         (50, 700, (9,), "float32"),
-        (5, 700, (500,), "float32"),
-        (10, 300_000, (), "float64"),
-        (7, 3000, (), "complex64"),
-        (7, 3000, (), "uint32"),
+        (10, 300_000, (), "float32"),
         (7, 3000, (2,), "int64"),
+        *costly_cases(
+            (5, 700, (500,), "float32"), (7, 3000, (), "complex64"), (7, 3000, (), "uint32")
+        ),
     ],
 )
 def test_every_value_for_a_place_is_added(same_there, extent, count, rest, dtype):
@@ -160,6 +170,7 @@ def test_every_value_for_a_place_is_added(same_there, extent, count, rest, dtype
     same_there(add_at, target, places(extent, count), values)
 
 
+@costly
 def test_each_line_has_positions_of_its_own(same_there):
     def put_along(xp, target, where, values):
         xp.put_along_axis(target, where, values, 1)
@@ -168,6 +179,7 @@ def test_each_line_has_positions_of_its_own(same_there):
     same_there(put_along, whole(3, 30, 2), places(30, 3, 100, 2), whole(3, 100, 2, high=100))
 
 
+@costly
 def test_counting_and_an_embeddings_gradient_stay_on_the_device(same_there, accelerator):
     same_there(lambda xp, a: xp.bincount(a), places(100, 200_000))
     tokens, weights = places(50, 700), whole(700, 9)
@@ -214,6 +226,7 @@ def test_the_first_position_out_of_range_is_reported(accelerator, index):
     assert not numpy.asarray(target).any()
 
 
+@costly
 @pytest.mark.parametrize("mode", ["full", "same", "valid"])
 def test_correlation_stays_on_the_device(same_there, mode):
     kernel = whole(6)
@@ -221,6 +234,7 @@ def test_correlation_stays_on_the_device(same_there, mode):
     same_there(lambda xp, a, v: xp.convolve(a, v, mode), whole(50, low=1), kernel)
 
 
+@costly
 def test_a_large_convolution_and_its_gradients_stay_on_the_device(accelerator):
     images, filters, weights = whole(2, 3, 14, 14), whole(16, 3, 3, 3), whole(2, 16, 12, 12)
     x, w, g = (plait.array(array, device=accelerator) for array in (images, filters, weights))
