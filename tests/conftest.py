@@ -11,8 +11,9 @@ os.environ["PLAIT_FALLBACK"] = "error"
 # Tests that want compiled loops ask for them. PLAIT_NATIVE=sync runs every test with them.
 os.environ.setdefault("PLAIT_NATIVE", "0")
 
-# PoCL would compile each kernel again for each size of block.
+# PoCL would compile each kernel again for each size of block, and vectorise it.
 os.environ.setdefault("POCL_WORK_GROUP_SPECIALIZATION", "0")
+os.environ.setdefault("POCL_WORK_GROUP_METHOD", "loops")
 
 
 def pytest_configure(config):

@@ -31,7 +31,7 @@ def to_default_device(arrays: Mapping[str, ndarray]) -> dict[str, ndarray]:
 
 def outline(array: ndarray) -> numpy.ndarray:
     """An array of NumPy's that lies in its memory as this one does. It must never be read."""
-    start = 1 + _core.offset_of(array)  # NumPy would take address 0 for no address.
+    start = 1 + _core.place_of(array)[1]  # NumPy would take address 0 for no address.
     layout = {"shape": array.shape, "strides": array.strides, "typestr": array.dtype.str}
     interface = {**layout, "data": (start, True), "version": 3}
     return numpy.asarray(SimpleNamespace(__array_interface__=interface))

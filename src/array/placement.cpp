@@ -14,7 +14,7 @@ std::string_view name_of(const Device* device) {
 Device* default_device() { return accelerators_in_use ? thread_selection().device : nullptr; }
 
 void set_default_device(Device* device) {
-  accelerators_in_use |= device != nullptr;
+  if (device != nullptr) accelerators_in_use = true;
   if (accelerators_in_use) thread_selection().device = device;
 }
 

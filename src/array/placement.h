@@ -7,6 +7,7 @@
 /// tables.
 #pragma once
 
+#include <atomic>
 #include <optional>
 #include <string_view>
 
@@ -14,8 +15,9 @@
 
 namespace plait {
 
-/// False until the process first uses an accelerator. Until then nothing needs placing.
-inline bool accelerators_in_use = false;
+/// False until the process first uses an accelerator. Until then nothing needs placing. The C ABI
+/// reads it without the engine lock.
+inline std::atomic<bool> accelerators_in_use = false;
 
 std::string_view name_of(const Device* device);
 

@@ -52,7 +52,7 @@ void Export::make_permanent() const {
 }
 
 Array wrap_foreign(Ref<Buffer> buffer, Layout layout, DType dtype, bool writable) {
-  accelerators_in_use |= buffer->device() != nullptr;
+  if (buffer->device() != nullptr) accelerators_in_use = true;
   return {make_ref<Storage>(Node::computed(std::move(buffer))), std::move(layout), dtype, writable};
 }
 

@@ -115,7 +115,6 @@ class Node : public Pooled<Node> {
   const Use* first_use() const { return first_use_; }
   int use_count() const { return use_count_; }
   int reference_count() const { return references_; }
-  int holder_count() const { return holders_; }
 
   /// Whether a user's array has this value.
   bool is_held() const { return holders_ > 0; }

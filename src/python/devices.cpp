@@ -11,7 +11,6 @@
 #include "backend/gpu/gpu.h"
 #include "device/allocator.h"
 #include "python/bindings.h"
-#include "python/operands.h"
 #include "python/parameters.h"
 #include "python/placing.h"
 
@@ -88,8 +87,7 @@ void define_devices(nb::module_& module) {
   module.def("device_named", device_named, nb::rv_policy::reference);
   module.def("current_device", [] { return current_device().name(); });
   module.def("select_device", [](nb::handle name) { set_default_device(to_accelerator(name)); });
-  module.def("offset_of", [](nb::handle array) { return to_array(array).layout().offset; });
-  module.def("accelerators_in_use", [] { return accelerators_in_use; });
+  module.def("accelerators_in_use", [] { return accelerators_in_use.load(); });
   module.def("device_of_call", [](std::string_view call, nb::handle arguments) {
     const CallDevice there(call, {arguments.ptr()});
     return name_of(default_device());

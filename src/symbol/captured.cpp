@@ -5,6 +5,7 @@
 #include "array/abi/registration.h"
 #include "array/elementwise.h"
 #include "array/functions/relabel.h"
+#include "array/placement.h"
 #include "array/tracing/tracing.h"
 #include "array/views.h"
 #include "array/write.h"
@@ -33,6 +34,12 @@ Values run_numbered(const Symbol& symbol, const Values& inputs) {
     std::ranges::move(call_node(*step.node, gather(step.inputs)), &values[step.first_value]);
   }
   return gather(graph.outputs());
+}
+
+/// Hollow arrays count as the host's, so the constants that meet them must be there too.
+Values run_on_samples(const Symbol& symbol, const Values& samples) {
+  const OnDevice host(nullptr);
+  return run_numbered(symbol, samples);
 }
 
 /// In C order, every reshaping of it is a view.
@@ -105,7 +112,7 @@ Array checked(const Array& x, const std::vector<bool>& conditions) {
   register_operation("relabel(x, places, ndim)", relabel);
   register_operation("item(x)", item);
   register_operation("checked(x, conditions)", checked);
-  register_engine_function("sym.run_numbered(symbol, inputs)", run_numbered);
+  register_engine_function("sym.run_numbered(symbol, inputs)", run_on_samples);
   return true;
 }();
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "array/abi/registration.h"
+#include "array/placement.h"
 #include "symbol/run.h"
 #include "symbol/trial.h"
 
@@ -190,6 +191,7 @@ class Pass {
   }
 
   BoundedDryRun dry_run_;
+  OnDevice with_the_hollow_arrays_{nullptr};
   const Graph& graph_;
   Goal goal_;
   Probe probe_;

@@ -259,6 +259,17 @@ def test_a_saved_model_loads_onto_the_default_device(card, x, tmp_path):
     assert_on(card, net.bind(params)(x=x)[0], X * X)
 
 
+@pytest.mark.parametrize("default", ["cpu", "simulated:0"])
+def test_a_function_of_a_devices_arrays_is_traced_and_inferred(card, x, default):
+    def model(xp, a, weights):
+        return xp.where(a > 0, a[[1, 0, 3, 2]] * 2j, [1, 2, 3, 4, 5, 6]) @ weights.T + weights[:, 0]
+
+    with plait.device(default):
+        net, params = plait.sym.trace(lambda a: model(plait, a, x), {"a": x})
+        assert net.infer_shape(a=(4, 6))[1] == [(4, 4)]
+        assert_on(card, net.bind(params)(a=x)[0], model(numpy, X, X), signed_zero=False)
+
+
 def test_jit_keeps_a_trace_for_each_device(card, x):
     traces = []
 

@@ -14,7 +14,7 @@ import plait
 from backend.gpu.costly import RUNS_ALL
 from benchmarks import YARDSTICK, small_workload
 from device.simulating import simulated
-from harness import assert_same, ramp
+from harness import ramp
 from laziness import machine
 from laziness.programs import generate
 from plait import nn, optim, sym

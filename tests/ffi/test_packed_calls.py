@@ -174,7 +174,7 @@ def test_an_array_on_an_accelerator_passes_through_but_lends_no_elements(plugin,
     x = plait.array([1, 2], "float32", device=accelerator)
     plait.eval(x)
     assert plugin.echo(x) is x
-    with pytest.raises(TypeError, match=rf"but got Array\[float32\] of shape \(2,\) on {accelerator}"):
+    with pytest.raises(TypeError, match=rf"got Array\[float32\] of shape \(2,\) on {accelerator}"):
         plugin.axpy(x, x, 1)
 
 

@@ -95,7 +95,8 @@ template <class T>
 struct Convert<std::optional<T>> {
   using Result = std::optional<std::optional<T>>;
 
-  static std::string name() { return Convert<T>::name() + " | None"; }
+  // GCC 12 warns, wrongly, that `+` would go out of bounds here.
+  static std::string name() { return std::string().append(Convert<T>::name()).append(" | None"); }
   static Any to(std::optional<T> value) { return value ? Any(*std::move(value)) : Any(); }
   static Result from(AnyView value) {
     if (value.is_none()) return Result(std::in_place);

@@ -6,6 +6,7 @@
 #include "array/creation.h"
 #include "array/elementwise.h"
 #include "array/indexing/selection.h"
+#include "array/placement.h"
 #include "array/tracing/tracing.h"
 #include "array/views.h"
 #include "base/error.h"
@@ -40,7 +41,8 @@ Array repeat_evenly(const Array& array, int64_t count, int axis) {
 
 /// Each position as many times as its count says, followed by `short_run` unspecified numbers.
 Array repeated_positions(std::span<const int64_t> counts, int64_t total) {
-  Array positions = Array::allocated(c_layout({total + short_run}, sizeof(int64_t)), DType::int64);
+  const OnDevice host(nullptr);
+  Array positions = empty({total + short_run}, DType::int64);
   auto* next = reinterpret_cast<int64_t*>(positions.data());
   for (int64_t position = 0; position < std::ssize(counts); ++position) {
     const int64_t count = counts[position];
