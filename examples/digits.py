@@ -29,7 +29,7 @@ def initial_params(seed: int) -> Params:
     random, params = np.random.default_rng(seed), {}
     for name, shape in LAYERS.items():
         spread = math.sqrt(2 / math.prod(shape[1:]))
-        params[name] = random.normal(0, spread, shape).astype(np.float32)
+        params[name] = np.asarray(random.normal(0, spread, shape), np.float32)
         params[f"{name} bias"] = np.zeros(shape[0], np.float32)
     return params
 
