@@ -91,7 +91,8 @@ def test_the_namespace_describes_itself_as_numpys_does():
     assert ours.default_dtypes(device="cpu") == theirs.default_dtypes()
     for kind in (None, "bool", "integral", "numeric", ("real floating", "signed integer")):
         assert ours.dtypes(kind=kind) == theirs.dtypes(kind=kind)
-    assert ours.devices() == (ours.default_device(),) == (plait.ones(1).device,)
+    assert ours.devices() == tuple(plait.devices())
+    assert ours.devices()[0] == ours.default_device() == plait.ones(1).device
     with pytest.raises(ValueError, match="tpu"):
         ours.dtypes(device="tpu")
 
