@@ -43,7 +43,7 @@ include(cmake/Json.cmake)
 include(cmake/Kernels.cmake)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.cpp)
-list(FILTER core_sources EXCLUDE REGEX "/src/(python|python/ffi|run|backend/cpu/steps)/[^/]*$")
+list(FILTER core_sources EXCLUDE REGEX "/src/(python(/[a-z]+)?|run|backend/cpu/steps)/[^/]*$")
 find_package(Threads REQUIRED)
 add_library(plait_core OBJECT ${core_sources})
 target_link_libraries(plait_core PUBLIC plait_options Threads::Threads ${CMAKE_DL_LIBS})

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "python/boundary.h"
+#include "python/calls/boundary.h"
 
 namespace plait::python {
 

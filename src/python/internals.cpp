@@ -19,9 +19,9 @@
 #include "base/thread_pool.h"
 #include "device/allocator.h"
 #include "python/bindings.h"
-#include "python/capture.h"
-#include "python/parameters.h"
-#include "python/trees.h"
+#include "python/calls/parameters.h"
+#include "python/transforms/capture.h"
+#include "python/transforms/trees.h"
 
 namespace plait::python {
 namespace {

@@ -1,11 +1,11 @@
 /// The extension module, `plait._core`.
 #include "python/bindings.h"
-#include "python/capture.h"
-#include "python/dlpack.h"
-#include "python/dtypes.h"
-#include "python/error_state.h"
-#include "python/flat.h"
-#include "python/remaking.h"
+#include "python/calls/dtypes.h"
+#include "python/calls/error_state.h"
+#include "python/exchange/dlpack.h"
+#include "python/ndarray/flat.h"
+#include "python/ndarray/remaking.h"
+#include "python/transforms/capture.h"
 
 NB_MODULE(_core, module) {
   using namespace plait::python;

@@ -7,7 +7,7 @@
 #include <chrono>
 #include <thread>
 
-#include "python/boundary.h"
+#include "python/calls/boundary.h"
 
 namespace plait::python {
 

@@ -12,7 +12,7 @@
 #include "base/small_vector.h"
 #include "ffi/messages.h"
 #include "python/bindings.h"
-#include "python/definitions.h"
+#include "python/calls/definitions.h"
 #include "python/ffi/errors.h"
 #include "python/ffi/held.h"
 #include "python/ffi/values.h"

@@ -3,7 +3,7 @@
 
 #include <plait/ffi/function.h>
 
-#include "python/boundary.h"
+#include "python/calls/boundary.h"
 
 namespace plait::python {
 

@@ -11,10 +11,10 @@
 #include "base/host.h"
 #include "base/pooled.h"
 #include "ffi/builtin.h"
-#include "python/array_object.h"
-#include "python/dtypes.h"
+#include "python/calls/dtypes.h"
+#include "python/exchange/foreign.h"
 #include "python/ffi/callbacks.h"
-#include "python/foreign.h"
+#include "python/ndarray/array_object.h"
 
 namespace plait::python {
 namespace {

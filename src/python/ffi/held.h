@@ -9,7 +9,7 @@
 #include <string>
 
 #include "array/array.h"
-#include "python/boundary.h"
+#include "python/calls/boundary.h"
 
 namespace plait::python {
 

@@ -4,7 +4,7 @@
 
 #include <plait/ffi/object.h>
 
-#include "python/boundary.h"
+#include "python/calls/boundary.h"
 
 namespace plait::python {
 

@@ -6,13 +6,13 @@
 
 #include "array/abi/dlpack.h"
 #include "array/abi/registration.h"
-#include "python/dlpack.h"
-#include "python/dtypes.h"
+#include "python/calls/dtypes.h"
+#include "python/calls/operands.h"
+#include "python/exchange/dlpack.h"
+#include "python/exchange/foreign.h"
 #include "python/ffi/function.h"
 #include "python/ffi/held.h"
 #include "python/ffi/objects.h"
-#include "python/foreign.h"
-#include "python/operands.h"
 
 namespace plait::python {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <plait/ffi/scalars.h>
 
-#include "python/boundary.h"
+#include "python/calls/boundary.h"
 
 namespace plait::python {
 
