@@ -26,7 +26,8 @@ std::vector<double> elements(const Any& value) {
 
 TEST(Registration, EveryOperationThatTakesArraysIsRegistered) {
   for (const Op& op : all_ops()) {
-    if (op.family == Family::generator) continue;
+    // A symbol runs on the device of its inputs, and so holds no transfer.
+    if (op.family == Family::generator || op.name == "transfer") continue;
     EXPECT_TRUE(find_function(concat("op.", op.name))) << op.name;
     EXPECT_TRUE(op.alias.empty() || find_function(concat("op.", op.alias))) << op.alias;
   }
