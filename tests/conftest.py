@@ -47,5 +47,11 @@ def pytest_generate_tests(metafunc):
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
     """Once a process has used an accelerator, every call looks for its device. The other tests go
-    first, so that they take the path of a program that never does."""
-    items.sort(key=lambda item: "accelerator" in item.fixturenames or "device" in item.nodeid)
+    first, so that they take the path of a program that never does. Those that add simulated
+    devices go last, so that the manual's samples find only real ones."""
+
+    def turn(item):
+        uses_accelerator = "accelerator" in item.fixturenames or item.path.name == "test_docs.py"
+        return item.path.parent.name == "device", uses_accelerator
+
+    items.sort(key=turn)
