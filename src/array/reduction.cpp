@@ -137,7 +137,11 @@ class Call {
   /// The result before any element is folded in.
   Array at_start(const Array& values, DType dtype, const std::optional<Number>& identity) const {
     const std::optional<Number>& start = options_.initial ? options_.initial : identity;
-    if (start) return full(folded_layout(values, axes_, dtype).shape, *start, dtype);
+    if (start) {
+      Layout layout = folded_layout(values, axes_, dtype);
+      const Array filled = full(layout.shape, *start, dtype);
+      return filled.view(std::move(layout));
+    }
     if (options_.where != nullptr) refuse_mask();
     throw ValueError(name_, ": zero-size array of shape ", values.shape(),
                      " given to a reduction operation which has no identity");

@@ -7,7 +7,17 @@ import numpy
 import pytest
 
 import plait
-from harness import DTYPES, LARGE, assert_same, outcome, raised, ramp, same_as_numpy, threads
+from harness import (
+    DEFERRED,
+    DTYPES,
+    LARGE,
+    assert_same,
+    outcome,
+    raised,
+    ramp,
+    same_as_numpy,
+    threads,
+)
 
 FOLDS = ["sum", "prod", "min", "max", "any", "all"]
 POSITIONS = ["argmin", "argmax"]
@@ -282,3 +292,12 @@ def test_a_count_does_not_see_a_later_write_to_its_mask():
     count, is_full = mask.sum(), mask.all()
     mask[-1] = False
     assert (int(count), bool(is_full), bool(mask.all())) == (1_000_000, True, False)
+
+
+@pytest.mark.parametrize("name", ["sum", "prod", "any", "all", "mean", "var"])
+@pytest.mark.parametrize("axis", [0, 1, 2])
+@same_as_numpy(sizes=(3, DEFERRED))
+def test_a_reduction_of_no_elements_keeps_the_order_of_the_other_axes(xp, n, name, axis):
+    whole = xp.ones((n, 2, 3), "int32", order="F")
+    result = getattr(whole[(slice(None),) * axis + (slice(0),)], name)(axis)
+    return result, result.strides
