@@ -45,6 +45,15 @@ class MallocStatistics(ctypes.Structure):
     _fields_ = [(name, ctypes.c_size_t) for name in NAMES.split()]
 
 
+def keep_no_free_pages():
+    """glibc leaves up to 64 MiB free at the end of each thread's heap, where `malloc_trim` doesn't
+    look. Those ends creep up slowly, which would hide a leak or pass for one."""
+    library, trim_threshold, mmap_threshold = ctypes.CDLL(None), -1, -3
+    if hasattr(library, "mallinfo2"):
+        library.mallopt(trim_threshold, MIB)
+        library.mallopt(mmap_threshold, 32 * MIB)  # Where it would have settled by itself.
+
+
 def trim_heap():
     """Returns free pages to the system, and counts the bytes in use, if the C library can."""
     library = ctypes.CDLL(None)
@@ -126,6 +135,7 @@ def main():
         parser.error("there must be 3 rounds or more")
     os.environ["PLAIT_FALLBACK"] = "error"
     warnings.simplefilter("ignore")
+    keep_no_free_pages()
     history = soak(options.minutes * 60, options.rounds, options.threads, options.seed)
     if complaints := list(growth(history)):
         sys.exit("\n".join(complaints))
