@@ -21,6 +21,12 @@ target_link_libraries(plait_tests PRIVATE plait GTest::gtest_main Threads::Threa
 plait_precompile(plait_tests <gtest/gtest.h>)
 add_test(NAME plait_tests COMMAND plait_tests)
 
+# These spend minutes in their own loops if they are instrumented and not optimised.
+if(PLAIT_SANITIZE)
+  set_source_files_properties(backend/kernels_test.cpp backend/matmul_test.cpp PROPERTIES
+    COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
+endif()
+
 # The tests of threads, with only the sources that they need, so that TSan's build is quick.
 if(PLAIT_SANITIZE STREQUAL "thread")
   file(GLOB thread_sources CONFIGURE_DEPENDS ../src/base/*.cpp ../src/ffi/*.cpp

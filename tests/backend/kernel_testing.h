@@ -81,9 +81,10 @@ class Grid {
 
   /// The bytes of all elements, row by row.
   std::vector<std::byte> contents() const {
-    std::vector<std::byte> packed;
+    const int64_t size = itemsize(dtype_);
+    std::vector<std::byte> packed(rows_ * columns_ * size);
     for_each([&](int64_t row, int64_t column) {
-      packed.insert(packed.end(), at(row, column), at(row, column) + itemsize(dtype_));
+      std::memcpy(&packed[(row * columns_ + column) * size], at(row, column), size);
     });
     return packed;
   }
