@@ -38,21 +38,24 @@ template <Floats V>
   return fma(polynomial(x, exp_series<Element<V>>), x * x, x);
 }
 
+/// Far below zero, as under a softmax's mask, this and `exp2` scale an exact zero. Intel's cores
+/// leave a product that underflows to microcode, which is ten times as slow.
 template <Floats V>
 [[gnu::always_inline]] inline V exp(V x) {
   using T = Element<V>;
   const auto [exponent, rest] = split_octaves(confine(x, -exp_limit<T>, exp_limit<T>));
-  return scale(exp_near_zero(rest), exponent);
+  return scale(x < -exp_limit<T> ? V{} : exp_near_zero(rest), exponent);
 }
 
 template <Floats V>
 [[gnu::always_inline]] inline V exp2(V x) {
   using T = Element<V>;
   constexpr T limit = exp_limit<T> * std::numbers::log2e_v<T>;
-  x = confine(x, -limit, limit);
-  const V exponent = (x + Precision<T>::rounder) - Precision<T>::rounder;
-  const V rest = x - exponent;
-  return scale(multiply_add(polynomial(rest, exp2_series<T>), rest, 1), exponent);
+  const V confined = confine(x, -limit, limit);
+  const V exponent = (confined + Precision<T>::rounder) - Precision<T>::rounder;
+  const V rest = confined - exponent;
+  const V mantissa = multiply_add(polynomial(rest, exp2_series<T>), rest, 1);
+  return scale(x < -limit ? V{} : mantissa, exponent);
 }
 
 template <Floats V>
