@@ -47,8 +47,11 @@ test-cpp: build ## Run the C++ tests
 test-python: build .venv/test.txt ## Run the Python tests; ARGS go to pytest
 	"$(BIN)/python" -m pytest $(ARGS)
 
+# GCC 12's ASan guesses the bounds of a loaded library's thread-local block. If one lies 16 bytes
+# into a page, the guess is wrong and the leak check crashes. It finds leaks without the guess too.
 sanitize: address-build ## Run the C++ tests under ASan and UBSan
-	UBSAN_OPTIONS=print_stacktrace=1 build/sanitize/tests/plait_tests --gtest_brief=1
+	ASAN_OPTIONS=intercept_tls_get_addr=0 UBSAN_OPTIONS=print_stacktrace=1 \
+	  build/sanitize/tests/plait_tests --gtest_brief=1
 
 sanitize-threads: thread-build ## Run the C++ tests of threads under TSan
 	build/threads/tests/plait_thread_tests --gtest_brief=1
