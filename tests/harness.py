@@ -21,6 +21,17 @@ SIZES = (SMALL, plait._core.small_size, DEFERRED, LARGE)
 
 DTYPES = [numpy.dtype(code) for code in "?bBhHiIlLefdFD"]
 
+NUMPY_VERSION = tuple(map(int, numpy.__version__.split(".")[:2]))
+
+
+def before_numpy(*version):
+    """Marks a test of what NumPy has removed or changed in that version, and plait keeps."""
+    return pytest.mark.skipif(version <= NUMPY_VERSION, reason="this NumPy no longer does that")
+
+
+def since_numpy(*version):
+    return pytest.mark.skipif(version > NUMPY_VERSION, reason="this NumPy doesn't do that yet")
+
 
 @contextlib.contextmanager
 def eager(on=True):

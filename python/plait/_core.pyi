@@ -213,6 +213,7 @@ class ndarray:
         axis: SupportsIndex = -1,
         kind: str = "introselect",
         order: None = None,
+        descending: bool = False,
     ) -> None: ...
     def argpartition(
         self,
@@ -220,6 +221,7 @@ class ndarray:
         axis: SupportsIndex | None = -1,
         kind: str = "introselect",
         order: None = None,
+        descending: bool = False,
     ) -> ndarray: ...
     def searchsorted(
         self, v: ArrayLike, side: Literal["left", "right"] = "left", sorter: ArrayLike | None = None
@@ -921,6 +923,7 @@ def partition(
     axis: SupportsIndex | None = -1,
     kind: str = "introselect",
     order: None = None,
+    descending: bool = False,
 ) -> ndarray: ...
 def argpartition(
     a: ArrayLike,
@@ -928,6 +931,7 @@ def argpartition(
     axis: SupportsIndex | None = -1,
     kind: str = "introselect",
     order: None = None,
+    descending: bool = False,
 ) -> ndarray: ...
 def searchsorted(
     a: ArrayLike,

@@ -2,6 +2,7 @@
 #include "python/bindings.h"
 #include "python/calls/dtypes.h"
 #include "python/calls/error_state.h"
+#include "python/calls/numpy_changes.h"
 #include "python/exchange/dlpack.h"
 #include "python/ndarray/flat.h"
 #include "python/ndarray/remaking.h"
@@ -15,6 +16,7 @@ NB_MODULE(_core, module) {
   // The types live as long as the process, as do any arrays that are left at exit.
   nb::set_leak_warnings(false);
   import_numpy();
+  numpy_changes = NumpyChanges::of_installed_version();
   install_host();
 
   define_ndarray(module);

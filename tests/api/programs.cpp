@@ -95,9 +95,9 @@ const std::pair<const char*, Program> programs[] = {
     SAME(
         "[linalg.det(a), linalg.cholesky(a), linalg.norm(x), linalg.norm(x, 1, 0)]",
         Arrays{linalg::det(a), linalg::cholesky(a), linalg::norm(x), linalg::vector_norm(x, 1, 0)}),
-    SAME("[linalg.eigvalsh(a), sort(linalg.eigvals(a)), linalg.svdvals(x)]",
+    SAME("[linalg.eigvalsh(a), sort(linalg.eigvals(a).real), linalg.svdvals(x)]",
          Arrays{linalg::eigvalsh(a), sort(linalg::eigvals(a)), linalg::svdvals(x)}),
-    SAME("[linalg.slogdet(-a), linalg.qr(x), linalg.eigh(a), linalg.eig(a)]",
+    SAME("[linalg.slogdet(-a), linalg.qr(x), linalg.eigh(a), [*map(real, linalg.eig(a))]]",
          std::vector{both(linalg::slogdet(-a)), both(linalg::qr(x)), both(linalg::eigh(a)),
                      both(linalg::eig(a))}),
     SAME("[linalg.svd(x).Vh, linalg.svd(x, False).S, linalg.lstsq(x.T, x[0] ** 2)[1]]",

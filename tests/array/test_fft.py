@@ -7,7 +7,16 @@ import numpy
 import pytest
 
 import plait
-from harness import DTYPES, assert_same, outcome, ramp, run_python, same_as_numpy, threads
+from harness import (
+    DTYPES,
+    assert_same,
+    before_numpy,
+    outcome,
+    ramp,
+    run_python,
+    same_as_numpy,
+    threads,
+)
 from transform.numerical import check_first_order, check_jit, check_second_order, check_vmap
 
 ONE_AXIS = ["fft", "ifft", "rfft", "irfft", "hfft", "ihfft"]
@@ -66,7 +75,7 @@ CALLS = [
     "fft.fft(a, norm='none')",
     "fft.hfft(a, norm='none')",
     "fft.fftn(a, (2, 2), (0,))",
-    "fft.rfftn(a, axes=())",
+    pytest.param("fft.rfftn(a, axes=())", marks=before_numpy(2, 6)),
     "fft.fft(xp.array([xp.inf, xp.nan, 1]))",
     "[f(a, axes) for f in (fft.fftshift, fft.ifftshift) for axes in (None, 1, [0], (0, -1))]",
     "[f(n, d) for f in (fft.fftfreq, fft.rfftfreq) for n in (1, 6, 7) for d in (1, 0.3, a[0, 0])]",

@@ -4,7 +4,7 @@ import numpy
 import pytest
 
 import plait
-from harness import DTYPES, outcome, ramp, same_as_numpy
+from harness import DTYPES, before_numpy, outcome, ramp, same_as_numpy
 from transform.numerical import check_first_order, check_jit, check_vmap
 
 # `a` has shape (2, 3, 4), `b` (4, 3), `v` (4,) and `z`, which is complex, (2, 4).
@@ -35,7 +35,10 @@ CALLS = [
     "xp.kron(b[:0], b), xp.kron(b.T, b).strides, xp.kron([1, 2], [[1], [3]])",
     "xp.cross(b, b[::-1]), xp.cross([1, 2, 3], [4, 5, 7]), xp.cross(a, b, axisa=1, axisc=0)",
     "xp.cross(a, a[::-1], axis=1), xp.cross(b, b[0]).strides",
-    "xp.cross(b[:, :2], b), xp.cross(b, b[::-1, 1:]), xp.cross([1, 2], [3, 5])",
+    pytest.param(
+        "xp.cross(b[:, :2], b), xp.cross(b, b[::-1, 1:]), xp.cross([1, 2], [3, 5])",
+        marks=before_numpy(2, 5),
+    ),
     "xp.cross(a, a)",
     "xp.cross(1, b)",
     "xp.cross(b, b, axisc=2)",

@@ -69,6 +69,19 @@ def test_every_type_sorts_stably_with_nan_last(dtype, n):
     assert_partitions(sample(n, dtype), [0, n // 3, -1])
 
 
+@pytest.mark.parametrize("dtype", DTYPES, ids=str)
+def test_a_descending_partition_puts_the_greatest_first_and_nan_last(dtype):
+    values, kth = sample(5000, dtype), 1234
+    numbers = numpy.sort(values[~numpy.isnan(values)])
+    x = plait.array(values)
+    results = [plait.partition(x, kth, descending=True), x[x.argpartition(kth, descending=True)]]
+    x.partition(kth, descending=True)
+    for got in map(numpy.asarray, [*results, x]):
+        assert got[kth] == numbers[-kth - 1]
+        assert_same(numpy.sort(got[:kth]), numbers[-kth:], signed_zero=False)
+        assert_same(numpy.sort(got), numpy.sort(values), signed_zero=False)
+
+
 @pytest.mark.usefixtures("instruction_set")
 @pytest.mark.parametrize("dtype", ["float32", "uint64"])
 def test_every_length_sorts_on_every_instruction_set(dtype):

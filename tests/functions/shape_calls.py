@@ -250,7 +250,7 @@ packbits(t > 0), packbits(arange(-9, 9) % 3, 0, 'little')
 packbits(m.T > 0, 0), packbits(1), packbits(e > 0, 1)
 unpackbits(arange(256, dtype='B'))
 unpackbits(m.astype('B').T, 0, -3, 'little'), unpackbits(uint8(6), count=11)
-row_stack([v, v]), unwrap([0, 2, 7, 5, -3], period=4), unwrap([0, 2, 7, 4, -4], period=5)
+unwrap([0, 2, 7, 5, -3], period=4), unwrap([0, 2, 7, 4, -4], period=5)
 """)
 
 WRONG = lines("""

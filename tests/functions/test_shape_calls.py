@@ -9,7 +9,7 @@ import pytest
 
 import plait
 from functions.shape_calls import EDGES, LEVEL, OTHERS, SHAPES, SMOOTH, SMOOTH_AND_REAL, WRONG
-from harness import assert_same, outcome, quietly, ramp
+from harness import NUMPY_VERSION, assert_same, before_numpy, outcome, quietly, ramp
 from transform.numerical import (
     check_first_order,
     check_jit,
@@ -36,26 +36,32 @@ def run(call, xp, *samples):
     return eval(call, {**library, **given, "iadd": operator.iadd})
 
 
-def describe(xp, result, samples):
+def describe(xp, result, samples, flag_names):
     """Its values, and for each array: whether it is a scalar, its layout, and what it views."""
     if isinstance(result, tuple | list):
-        return [type(result) is tuple, *(describe(xp, item, samples) for item in result)]
+        return [
+            type(result) is tuple,
+            *(describe(xp, item, samples, flag_names) for item in result),
+        ]
     if not hasattr(result, "dtype") or isinstance(result, type):
         return result
     if xp.isscalar(result) or result.size == 0:
         return [result, xp.isscalar(result)]
-    flags = [result.flags[flag] for flag in "CFW"]
+    flags = [result.flags[flag] for flag in flag_names]
     return [result, flags, [bool(xp.may_share_memory(result, sample)) for sample in samples]]
 
 
 def assert_as_numpy(call, dtype="d", order="C"):
+    has_new_layout = NUMPY_VERSION >= (2, 6) and call.startswith(("linspace", "unwrap"))
+    flag_names = "W" if has_new_layout else "CFW"
+
     def observe(xp):
         shapes = [SHAPES[name] for name in sample_names(call)]
         samples = [
             xp.array(ramp(xp, *s, dtype=dtype, step=5, span=13), order=order) for s in shapes
         ]
         with quietly():
-            return describe(xp, outcome(run, call, xp, *samples), samples), samples
+            return describe(xp, outcome(run, call, xp, *samples), samples, flag_names), samples
 
     want = observe(numpy)
     # Small integers give results of half precision.
@@ -72,7 +78,9 @@ def test_values_types_layouts_and_views_are_numpys(call):
         assert_as_numpy(call, dtype)
 
 
-@pytest.mark.parametrize("call", OTHERS)
+@pytest.mark.parametrize(
+    "call", [*OTHERS, pytest.param("row_stack([v, v])", marks=before_numpy(2, 5))]
+)
 def test_lists_numbers_and_special_values_give_numpys_results(call):
     assert not isinstance(assert_as_numpy(call), type)
 

@@ -107,9 +107,10 @@ def test_strided_view_reaches_the_rest_of_its_memory_and_writes_to_it(xp, n):
     [((9,), (8,)), ((4,), (-8,)), ((2, 2), (32, 32)), ((5,), (2**62,)), ((2, 2), (2**62, 2**62))],
 )
 @pytest.mark.parametrize("xp", [plait, numpy])
-def test_strided_view_cannot_leave_its_memory(xp, shape, strides):
+@pytest.mark.parametrize("options", [{}, {"check_bounds": True}, {"check_bounds": False}])
+def test_strided_view_cannot_leave_its_memory(xp, shape, strides, options):
     with pytest.raises(ValueError, match="reaches outside"):
-        plait.lib.stride_tricks.as_strided(xp.arange(10.0)[2:], shape, strides)
+        plait.lib.stride_tricks.as_strided(xp.arange(10.0)[2:], shape, strides, **options)
 
 
 def test_jitted_strided_view_cannot_count_on_the_memory_around_its_argument():

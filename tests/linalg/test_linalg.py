@@ -9,7 +9,7 @@ import numpy
 import pytest
 
 import plait
-from harness import assert_same, outcome, quietly, raised, same_as_numpy
+from harness import assert_same, outcome, quietly, raised, same_as_numpy, since_numpy
 from linalg.matrices import DTYPES, draw, positive_definite
 
 FUNCTIONS = [name for name in numpy.linalg.__all__ if name != "LinAlgError"]
@@ -52,6 +52,11 @@ def check(call, tolerance=1e-9, **arrays):
     assert_same(got, want, rtol=tolerance, atol=tolerance, signed_zero=False, path=path)
 
 
+def as_callers_see(parameter):
+    name = None if parameter.kind is parameter.POSITIONAL_ONLY else parameter.name
+    return name, parameter.kind, parameter.default
+
+
 def tolerance_for(dtype):
     return 1e-4 if dtype in ("float32", "complex64") else 1e-9
 
@@ -60,9 +65,7 @@ def tolerance_for(dtype):
 def test_a_function_has_numpys_signature_and_can_be_pickled(name):
     ours = getattr(plait.linalg, name)
     got, want = (inspect.signature(f).parameters for f in (ours, getattr(numpy.linalg, name)))
-    assert [(p.name, p.kind, p.default) for p in got.values()] == [
-        (p.name, p.kind, p.default) for p in want.values()
-    ]
+    assert list(map(as_callers_see, got.values())) == list(map(as_callers_see, want.values()))
     assert pickle.loads(pickle.dumps(ours)) is ours
 
 
@@ -176,6 +179,12 @@ def test_nan_gives_numpys_result_or_error(name):
     check(f"{name}(a)", a=numpy.array([[1, 2], [3, numpy.nan]]))
 
 
+@pytest.mark.parametrize("p", [None, -2, 1, "fro", "nuc"])
+@since_numpy(2, 6)
+def test_a_nan_spoils_only_its_own_condition_number(p):
+    check(f"cond(a, {p!r})", a=numpy.array([[[1, 2], [3, numpy.nan]], [[1, 2], [3, 5]]]))
+
+
 def test_infinity_neither_hangs_nor_prints(capfd):
     a = plait.array([[numpy.inf, 1, 2], [3, 4, 5], [6, 7, 9]])
     assert all(plait.isnan(factor).all() for factor in plait.linalg.svd(a))
@@ -268,7 +277,7 @@ def test_other_types_and_deprecated_modes_run_in_numpy(xp, monkeypatch):
         xp.linalg.matrix_power(objects, 3).tolist(),
         type(xp.linalg.inv(numpy.matrix([[1, 2], [3, 5]]))),
         xp.linalg.det(numpy.eye(2, dtype=">f8")),
-        xp.linalg.qr(xp.array(draw(3, 2)), "economic"),
+        outcome(xp.linalg.qr, xp.array(draw(3, 2)), "economic"),
     )
 
 

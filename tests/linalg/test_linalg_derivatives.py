@@ -40,8 +40,8 @@ def test_a_singular_determinants_gradient_is_the_cofactors(a):
     [
         lambda a: linalg.eigh(a).eigenvalues.sum(),
         lambda a: linalg.eigvalsh(a).sum(),
-        lambda a: linalg.eig(a).eigenvalues.sum(),
-        lambda a: linalg.eigvals(a).sum(),
+        lambda a: linalg.eig(a).eigenvalues.real.sum(),
+        lambda a: linalg.eigvals(a).real.sum(),
         lambda a: linalg.svd(a).S.sum(),
         lambda a: linalg.norm(a, "nuc"),
         lambda a: -linalg.trace(linalg.pinv(a)),

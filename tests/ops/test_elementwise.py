@@ -6,6 +6,7 @@ import numpy
 import pytest
 
 import plait
+from harness import NUMPY_VERSION
 
 DTYPES = [numpy.dtype(code) for code in "?bBhHiIlLefdFD"]
 PYTHON_SCALARS = [True, 3, 2.5, 1.5j]
@@ -82,11 +83,21 @@ def assert_same(got, want, operands, ulps=0, signed_zero=True):
     assert not wrong.any(), f"operands, ours and NumPy's: {columns}"
 
 
+def by_numpy(name, *operands):
+    """NumPy's result, but that of version 2.4 at the zeros where later ones have changed it."""
+    want = getattr(numpy, name)(*operands)
+    if name == "nextafter" and want.dtype == numpy.float16 and NUMPY_VERSION >= (2, 5):
+        return numpy.where(operands[0] == operands[1], operands[0], want)
+    if name == "reciprocal" and want.dtype.kind == "c" and NUMPY_VERSION >= (2, 6):
+        return numpy.where(operands[0] == 0, complex(numpy.nan, numpy.nan), want)
+    return want
+
+
 def check_values(name, *operands):
     is_complex = operands[0].dtype.kind == "c"
     approximate = name in APPROXIMATE or (is_complex and name in APPROXIMATE_IF_COMPLEX)
     got = getattr(plait, name)(*in_plait(*operands))
-    want = getattr(numpy, name)(*operands)
+    want = by_numpy(name, *operands)
     assert_same(got, want, operands, 8 if approximate else 0, name not in EITHER_ZERO)
 
 

@@ -64,7 +64,7 @@ def test_bad_outputs_are_refused_before_either_is_written(xp):
         raised(xp.modf, x, first, out=(first, first)),
         raised(xp.ldexp, x, x),
         raised(xp.modf.at, x, [0]),
-        raised(xp.divmod.reduce, x),
+        raised(xp.divmod.reduce, x) in (ValueError, TypeError),  # By NumPy's version.
     ]
 
 

@@ -63,7 +63,7 @@ def test_a_half_power_of_0d_arrays_is_the_standards_where_a_square_root_is_not()
 def test_eigenvalues_are_always_complex_where_numpys_are(monkeypatch):
     matrix = numpy.diag(numpy.float32([1, 2]))
     assert plait.linalg.eigvals(matrix).dtype == numpy.linalg.eigvals(matrix).dtype
-    monkeypatch.setattr("plait._linalg.factors._EIG_IS_ALWAYS_COMPLEX", True)
+    monkeypatch.setattr("plait._numpy_changes.EIG_IS_ALWAYS_COMPLEX", True)
     values, vectors = numpy.complex64([1, 2]), numpy.eye(2, dtype="complex64")
     assert_same(
         (*plait.linalg.eig(matrix), plait.linalg.eigvals(matrix)), (values, vectors, values)

@@ -31,7 +31,7 @@ OWN_NAMES |= {"stop_gradient", "vmap", "jit", "tree"}
 
 def test_public_names_are_numpys_and_our_few():
     public = {name for name in dir(plait) if not name.startswith("_")}
-    assert public - set(dir(numpy)) == OWN_NAMES
+    assert public - set(dir(numpy)) - {"row_stack"} == OWN_NAMES  # NumPy 2.5 has removed that.
 
 
 def test_a_star_import_gives_the_names_that_numpys_gives():

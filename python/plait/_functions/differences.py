@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
-from plait import _core
+from plait import _core, _numpy_changes
 from plait._functions.arguments import along, as_array, as_operand, composition
 from plait._functions.basics import ndim, result_type
 
@@ -179,6 +179,8 @@ def unwrap(
 ) -> ndarray:
     """Adds multiples of `period` so that no jump between neighbours is more than half of it."""
     phases, cycle = as_array(p), as_operand(period)
+    if _numpy_changes.UNWRAP_CASTS_FIRST:
+        phases = as_array(phases, result_type(phases, cycle))
     jumps = diff(phases, axis=axis)
     dtype = result_type(jumps, cycle)
     is_whole = numpy.issubdtype(dtype, numpy.integer)

@@ -121,8 +121,6 @@ def polyint(p: ArrayLike, m: int = 1, k: ArrayLike | None = None) -> ndarray:
 @composition
 def roots(p: ArrayLike) -> ndarray:
     """The roots of a polynomial, as the eigenvalues of its companion matrix."""
-    from plait import linalg
-
     coefficients = _core.array(as_array(p), copy=None, ndmin=1)
     if coefficients.ndim != 1:
         raise ValueError(f"roots: expected a vector, found shape {coefficients.shape}")
@@ -133,7 +131,7 @@ def roots(p: ArrayLike) -> ndarray:
         first_row = -1.0 * factor[1:] / factor[0]
         companion = _core.eye(first_row.size, k=-1, dtype=first_row.dtype)
         companion[0] = first_row
-        found = linalg.eigvals(companion)
+        found = _core.linalg_eigvals(companion)  # Real if they all are, whatever NumPy's version.
     return _core.concatenate((found, _core.zeros(significant.size - factor.size, found.dtype)))
 
 

@@ -37,8 +37,10 @@ def as_strided(
     strides: Sequence[int] | None = None,
     subok: bool = False,
     writeable: bool = True,
+    *,
+    check_bounds: bool | None = None,
 ) -> ndarray:
-    """A view with any shape, and strides in bytes. It can't reach outside the array's memory."""
+    """A view with any shape, and strides in bytes. It never reaches outside the array's memory."""
     array = _source(x, subok)
     shape = array.shape if shape is None else tuple(shape)
     if strides is None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy
 
-from plait import _core
+from plait import _core, _numpy_changes
 from plait._core import ndarray
 from plait._functions.arguments import NotNative, as_array
 from plait._linalg.arguments import linalg_function
@@ -28,9 +28,6 @@ __all__ = [
 ]
 
 _DEPRECATED_QR_MODES = ("f", "full", "e", "economic")
-
-# From 2.5 NumPy agrees with the Array API. Programs for earlier versions rely on real results.
-_EIG_IS_ALWAYS_COMPLEX = tuple(map(int, numpy.__version__.split(".")[:2])) >= (2, 5)
 
 
 class EigResult(NamedTuple):
@@ -95,7 +92,7 @@ def qr(a: ArrayLike, mode: str = "reduced") -> Any:
 
 
 def _as_eig_result(array: ndarray) -> ndarray:
-    if not _EIG_IS_ALWAYS_COMPLEX:
+    if not _numpy_changes.EIG_IS_ALWAYS_COMPLEX:
         return array
     return array.astype(numpy.promote_types(array.dtype, numpy.complex64), copy=False)
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from numpy.lib.array_utils import normalize_axis_tuple
 from numpy.linalg import LinAlgError
 
-from plait import _core
+from plait import _core, _numpy_changes
 from plait._functions.arguments import as_array, deliver
 from plait._linalg.arguments import linalg_function
 
@@ -88,8 +88,11 @@ def matrix_norm(x: ArrayLike, /, *, keepdims: bool = False, ord: Order = "fro") 
 def cond(x: ArrayLike, p: Order = None) -> Any:
     """A matrix's norm times its inverse's, by default for order 2. A singular one's is infinite."""
     array = as_array(x)
-    if 0 in array.shape[-2:]:
-        raise LinAlgError(f"cond: a matrix of shape {array.shape[-2:]} has no condition number")
+    if array.ndim < 2 or 0 in array.shape[-2:]:
+        raise LinAlgError(f"cond: an array of shape {array.shape} has no condition number")
+    has_nan = _core.isnan(array).any((-2, -1))
+    if _numpy_changes.COND_TAKES_NAN and array.dtype.kind in "fc":
+        array = _core.where(has_nan[..., None, None], 0, array)  # Its ratio is NaN too.
     if p in (None, 2, -2):
         values = _core.linalg_svdvals(array)
         largest, least = values[..., 0], values[..., -1]
@@ -102,5 +105,5 @@ def cond(x: ArrayLike, p: Order = None) -> Any:
         ratio = _core.where(
             is_singular, math.nan, matrix_norm(array, ord=p) * matrix_norm(inverse, ord=p)
         )
-    is_infinite = _core.isnan(ratio) & ~_core.isnan(array).any((-2, -1))
+    is_infinite = _core.isnan(ratio) & ~has_nan
     return deliver(_core.where(is_infinite, math.inf, ratio))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy
 from numpy.linalg import LinAlgError
 
-from plait import _core
+from plait import _core, _numpy_changes
 from plait._functions.arguments import as_array
 from plait._linalg.arguments import linalg_function
 from plait._linalg.factors import svd
@@ -73,6 +73,8 @@ def pinv(
     elif rcond is not None:
         raise ValueError("pinv: give either rcond or rtol, not both")
     bound = _rounding_level(array) if rtol is None else rtol
+    if array.size == 0 and array.dtype.kind in "biu" and _numpy_changes.EMPTY_PINV_IS_INEXACT:
+        array = array.astype(float)
     return _core.linalg_pinv(array, as_array(bound), hermitian)
 
 

@@ -105,21 +105,33 @@ void define_sorts(nb::module_& module) {
                   });
 }
 
+/// Turns the order of the numbers round, but leaves NaN last. It is its own inverse.
+Array mirror_if(bool descending, const Array& array) {
+  if (!descending) return array;
+  return is_inexact(array.dtype()) ? apply<"negative">({array}) : apply<"invert">({array});
+}
+
 void define_partitions(nb::module_& module) {
-  const std::string parameters = "(a, kth, axis=-1, kind='introselect', order=None)";
+  const std::string parameters =
+      "(a, kth, axis=-1, kind='introselect', order=None, descending=False)";
+  static constexpr auto partitioned = [](const Array& array, const Array& kth, Axis axis,
+                                         Handle kind, Handle order, bool descending) {
+    const Dims ranks = ranks_of(kth, kind, order);
+    return mirror_if(descending, partition(mirror_if(descending, array), ranks, axis));
+  };
   define_function(module, "partition" + parameters,
                   "A copy with the `kth` least element of each line in its sorted place, and none "
                   "greater before it or less after it.",
-                  [](const Array& array, const Array& kth, Axis axis, Handle kind, Handle order) {
-                    return partition(array, ranks_of(kth, kind, order), axis);
-                  });
+                  partitioned);
   define_method(array_type, "partition" + parameters, "Does what `partition` does, in place.",
-                [](const Array& array, const Array& kth, int64_t axis, Handle kind, Handle order) {
-                  assign(array, partition(array, ranks_of(kth, kind, order), axis));
+                [](const Array& array, const Array& kth, int64_t axis, Handle kind, Handle order,
+                   bool descending) {
+                  assign(array, partitioned(array, kth, axis, kind, order, descending));
                 });
   define_both(module, "argpartition" + parameters, "The positions that partition each line.",
-              [](const Array& array, const Array& kth, Axis axis, Handle kind, Handle order) {
-                return argpartition(array, ranks_of(kth, kind, order), axis);
+              [](const Array& array, const Array& kth, Axis axis, Handle kind, Handle order,
+                 bool descending) {
+                return argpartition(mirror_if(descending, array), ranks_of(kth, kind, order), axis);
               });
 }
 

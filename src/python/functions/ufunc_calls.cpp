@@ -4,6 +4,7 @@
 
 #include "array/write.h"
 #include "python/calls/error_state.h"
+#include "python/calls/numpy_changes.h"
 #include "python/calls/parameters.h"
 #include "python/functions/ufuncs.h"
 
@@ -88,8 +89,8 @@ nb::object call_with_options(const UfuncObject& object, const Call& call) {
                              to_casting(option(casting)), to_order(option(order))};
   return with_operands(ufunc.arity, arguments.values.data(), [&](Operands operands) {
     if (object.op == nullptr) return compose(ufunc, operands, options, {&first, &second});
-    return first.result_of(
-        [&] { return watched_apply(*object.op, operands, options, Spelling::ufunc); });
+    const Op& op = op_for(*object.op, operands, options.dtype);
+    return first.result_of([&] { return watched_apply(op, operands, options, Spelling::ufunc); });
   });
 }
 
@@ -102,7 +103,7 @@ nb::object call_natively(const UfuncObject& object, const Call& call) {
   }
   return new_array([&] {
     return with_operands(op->arity, call.arguments, [op](Operands operands) {
-      return watched_apply(*op, operands, {}, Spelling::ufunc);
+      return watched_apply(op_for(*op, operands), operands, {}, Spelling::ufunc);
     });
   });
 }

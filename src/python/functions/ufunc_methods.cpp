@@ -5,8 +5,10 @@
 
 #include "array/functions/accumulation.h"
 #include "array/indexing/update_at.h"
+#include "ops/typing.h"
 #include "python/calls/definitions.h"
 #include "python/calls/error_state.h"
+#include "python/calls/numpy_changes.h"
 #include "python/functions/ufuncs.h"
 #include "python/ndarray/selectors.h"
 
@@ -47,6 +49,21 @@ nb::object fold(nb::handle self, std::string_view name, const Array& array, cons
   });
 }
 
+/// Whether it is one of Python's numbers, and `outer` and `at` leave it weak, as a plain call does.
+bool stays_weak(PyObject* operand) {
+  return numpy_changes.numbers_are_weak_in_outer_and_at &&
+         (PyLong_CheckExact(operand) || PyFloat_CheckExact(operand) ||
+          PyComplex_CheckExact(operand));
+}
+
+Array values_for(const Op& op, const Array& target, nb::handle values) {
+  if (!stays_weak(values.ptr())) return ArrayArgument(values);
+  const OperandArgument argument(values);
+  const Number& number = Operand(argument).number();
+  const std::array types{OperandType{target.dtype()}, number.type()};
+  return number.to_array(resolve(op, types).inputs[1]);
+}
+
 void apply_at(nb::handle self, nb::handle target, nb::handle key, nb::handle second) {
   const Op& op = sole_op(self, "at");
   if (second.is_none() != (op.arity == 1)) {
@@ -56,7 +73,7 @@ void apply_at(nb::handle self, nb::handle target, nb::handle key, nb::handle sec
   if (output.get() == nullptr) throw TypeError(op.name, ".at needs an array, not None");
   const Array& array = *output.get();
   std::optional<Array> values;
-  if (op.arity == 2) values = static_cast<const Array&>(ArrayArgument(second));
+  if (op.arity == 2) values = values_for(op, array, second);
   PyObject* const keys = key.ptr();
   const std::vector<Selector> selectors = to_selectors(split_key(keys));
   watched_fold({op.name, op, {array, values ? *values : array}, &array}, [&](const Array* written) {
@@ -65,8 +82,10 @@ void apply_at(nb::handle self, nb::handle target, nb::handle key, nb::handle sec
   });
 }
 
-/// Even Python's numbers become arrays here, as they do in NumPy.
 nb::object outer_natively(nb::handle self, const Call& call) {
+  if (stays_weak(call.arguments[0]) || stays_weak(call.arguments[1])) {
+    return call_natively(ufunc_object(self), call);
+  }
   const ArrayArgument first(call.arguments[0]);
   const ArrayArgument second(call.arguments[1]);
   const Array& left = first;

@@ -10,6 +10,7 @@
 #include "python/bindings.h"
 #include "python/calls/error_state.h"
 #include "python/calls/fallback.h"
+#include "python/calls/numpy_changes.h"
 #include "python/calls/operands.h"
 #include "python/calls/placing.h"
 #include "python/ndarray/scalar_shortcuts.h"
@@ -124,7 +125,8 @@ PyObject* unary(PyObject* self) {
     }
     const std::array<Operand, 1> operand{array_of(self)};
     return weak_if(is_weak(self), new_array([&] {
-                     return watched_apply(op<name>(), operand, {}, Spelling::symbol);
+                     return watched_apply(op_for(op<name>(), operand), operand, {},
+                                          Spelling::symbol);
                    }));
   });
 }

@@ -13,7 +13,7 @@ import plait
 from backend.gpu.costly import costly_cases
 from harness import DEFERRED, DTYPES, assert_same, quietly
 from ops.test_accuracy import samples
-from ops.test_elementwise import APPROXIMATE, EITHER_ZERO, ELEMENTWISE, edge_values
+from ops.test_elementwise import APPROXIMATE, EITHER_ZERO, ELEMENTWISE, by_numpy, edge_values
 
 # OpenCL lets a device's functions be further out, but CUDA's and PoCL's are within this.
 ULPS = 8
@@ -134,6 +134,8 @@ def test_operations_give_numpys_values_and_casts_the_cpus(accelerator, dtype):
     for name, program in programs.items():
         if name in AS_ON_THE_CPU.get(dtype.kind, ()):
             want = to_numpy(program(plait, *cpu))
+        elif name in ("nextafter", "reciprocal"):
+            want = by_numpy(name, *host[: getattr(numpy, name).nin])
         else:
             want = program(numpy, *host)
         got = to_numpy(results[name])
