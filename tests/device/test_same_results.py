@@ -1,8 +1,8 @@
 """Programs give the CPU's results on an accelerator, with no fallback.
 
 The simulated device runs all that is here. PoCL takes up to half a second to compile a kernel,
-so a real device runs the workloads and the models, but only a sample of the random programs and of
-the gradient cases. With PLAIT_TEST_ALL=1, which `make test-gpu` sets, it runs them all.
+and a random program needs dozens, so a real device runs only a sample of those. With
+PLAIT_TEST_ALL=1, which `make test-gpu` sets, it runs them all.
 """
 
 import re
@@ -32,10 +32,6 @@ VISIT_THE_HOST = re.compile(
 )
 
 
-def sample(items, step):
-    return items if RUNS_ALL else items[::step]
-
-
 def each_case(cases):
     return pytest.mark.parametrize("case", cases, ids=lambda case: case.name)
 
@@ -60,7 +56,7 @@ def test_a_random_program_prints_numpys_values_when_simulated(seed):
     check_random_program(simulated(), seed)
 
 
-@pytest.mark.parametrize("seed", sample(SEEDS, 50))
+@pytest.mark.parametrize("seed", SEEDS if RUNS_ALL else SEEDS[::20])
 def test_a_random_program_prints_numpys_values(accelerator, seed):
     check_random_program(accelerator, seed)
 
@@ -83,7 +79,7 @@ def test_transforms_match_differences_and_loops_when_simulated(case):
             numerical.check_jit(function, examples)
 
 
-@each_case(sample(DIFFERENTIABLE, 10))
+@each_case(DIFFERENTIABLE)
 @pytest.mark.usefixtures("allowed_visits")
 def test_a_gradient_is_the_cpus(accelerator, case):
     rng = numpy.random.default_rng(314)
