@@ -10,7 +10,7 @@ import numpy
 import pytest
 
 import plait
-from harness import threads
+from harness import ramp, same_as_numpy, threads
 
 DTYPES = [numpy.dtype(code) for code in "?bBhHiIlLefdFD"]
 
@@ -240,6 +240,35 @@ plait.eval(plait.ones((300, 300)) @ plait.ones((300, 300)))
 assert state() == (True, threads)
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int64", "complex64"])
+@same_as_numpy(signed_zero=False)
+def test_a_temporary_matrix_times_a_vector_is_numpys(xp, dtype):
+    a, x, y = (ramp(xp, *shape, dtype=dtype, span=7) for shape in [(1500, 1501), (1501,), (1500,)])
+    products = [(2 * a) @ x, y @ (a + 1), (a - x).T @ y, x[::-1] @ (y[:, None] * x).T]
+    products += [(2 * a) @ numpy.asarray(x + 1), (2 * a) @ x.astype("complex128")]
+    x += 1
+    a[0] = 0
+    with pytest.raises(ValueError, match="matmul"):
+        _ = (2 * a) @ x[:1]
+    return products
+
+
+def test_a_temporary_matrix_times_a_vector_is_never_stored():
+    x = plait.array(numpy.linspace(0, 1, 2000))
+    with plait.profile() as profile:
+        plait.eval(plait.exp(x[:, None] - x) @ x, x @ abs(x[:, None] - x))
+    assert 0 < sum(kernel.bytes_written for kernel in profile.kernels) < 10 * x.nbytes
+
+
+def test_a_named_matrix_gives_the_same_bits_before_and_after_it_is_computed():
+    x = plait.array(numpy.linspace(0, 1, 2000))
+    for product in (lambda m: m @ x, lambda m: m.T @ x, lambda m: x @ m[::-1]):
+        matrix = plait.exp(x[:, None] - x)
+        before = product(matrix).tolist()
+        plait.eval(matrix)
+        assert product(matrix).tolist() == before
 
 
 @pytest.mark.skipif(not importlib.util.find_spec("scipy_openblas32"), reason="not installed")

@@ -18,4 +18,6 @@ def test_the_mandelbrot_set_has_its_known_area_and_is_drawn_in_black(tmp_path):
 
 
 def test_the_benchmark_finds_that_a_cached_load_starts_no_compiler():
-    assert "started 0 compilers" in run("bench/kernels.py", "--peers", "", "--seconds", "0.001")
+    assert "started 0 compilers" in run(
+        "bench/user_kernels.py", "--peers", "", "--seconds", "0.001"
+    )

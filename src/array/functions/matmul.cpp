@@ -8,6 +8,8 @@
 #include "array/elementwise.h"
 #include "array/evaluation/profile.h"
 #include "array/primitive.h"
+#include "array/reduction.h"
+#include "array/views.h"
 #include "array/write.h"
 #include "backend/cpu/matmul/matmul.h"
 #include "base/error.h"
@@ -17,6 +19,10 @@ namespace {
 
 /// A product of up to this many multiplications takes a few microseconds, and runs at once.
 constexpr double small_product = 1 << 16;
+
+/// A smaller matrix stays in cache, and a thinner one makes a slow sum.
+constexpr int64_t smallest_fused_matrix = int64_t{8} << 20;
+constexpr int64_t thinnest_fused_matrix = 32;
 
 /// A product's layouts as stacks of matrices with one batch shape, and its result as users see it.
 struct Stacks {
@@ -202,7 +208,28 @@ Array scale(const Array& a, const Array& b, const Array* out) {
   return apply<"multiply">({a, b}, {.out = out, .order = dot_rules ? Order::c : Order::keep});
 }
 
+bool is_worth_fusing(const Array& matrix, const Array& vector) {
+  if (matrix.ndim() != 2 || vector.ndim() != 1 || matrix.is_computed()) return false;
+  const auto is_plain = [dtype = matrix.dtype()](const Array& array) {
+    return array.dtype() == dtype && array.device() == nullptr && !array.is_traced() &&
+           !array.is_shared();
+  };
+  return is_plain(matrix) && is_plain(vector) &&
+         (matrix.dtype() == DType::float32 || matrix.dtype() == DType::float64) &&
+         matrix.storage().reference_count() == 1 &&
+         matrix.storage().node()->op().family == Family::elementwise &&
+         matrix.size() * itemsize(matrix.dtype()) >= smallest_fused_matrix &&
+         std::ranges::min(matrix.shape()) >= thinnest_fused_matrix;
+}
+
 }  // namespace
+
+std::optional<Array> fused_matmul(const Array& a, const Array& b) {
+  if (!is_worth_fusing(a, b) && !is_worth_fusing(b, a)) return std::nullopt;
+  check_aligned("matmul", a, b);
+  if (a.ndim() == 2) return sum(apply<"multiply">({a, b}), {.axes = Dims{1}});
+  return sum(apply<"multiply">({expand_dims(a, {1}), b}), {.axes = Dims{0}});
+}
 
 Array matmul(const Array& a, const Array& b, const Array* out) {
   if (a.ndim() == 0 || b.ndim() == 0) {

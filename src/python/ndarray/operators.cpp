@@ -176,11 +176,23 @@ PyObject* divide_with_remainder(PyObject* left, PyObject* right) {
   });
 }
 
+/// Whether it is a matrix that only the interpreter's stack holds.
+bool is_temporary_matrix(PyObject* object) {
+  return Py_REFCNT(object) == 1 && is_exact_array(object) && array_of(object).ndim() == 2;
+}
+
+Array matmul_of_temporary(const Array& a, const Array& b, const Array* out) {
+  std::optional<Array> fused = out == nullptr ? fused_matmul(a, b) : std::nullopt;
+  return fused ? *std::move(fused) : matmul(a, b, out);
+}
+
 PyObject* multiply_matrices(PyObject* left, PyObject* right) {
+  const auto product =
+      is_temporary_matrix(left) || is_temporary_matrix(right) ? matmul_of_temporary : matmul;
   return run_operator("matmul", {left, right}, [&] {
     if (!is_operand(left) || !is_operand(right)) return not_implemented();
     return new_array([&] {
-      return watched_product("matmul", matmul, ArrayArgument(left), ArrayArgument(right), nullptr);
+      return watched_product("matmul", product, ArrayArgument(left), ArrayArgument(right), nullptr);
     });
   });
 }
