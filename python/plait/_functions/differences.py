@@ -73,6 +73,13 @@ def ediff1d(
     return _core.concatenate(pieces, None, dtype=flat.dtype)
 
 
+def _integer_gaps(coordinates: ndarray) -> ndarray:
+    """Subtracts before it rounds to float64, which can't tell nanoseconds apart in a timestamp."""
+    bits, rises = coordinates.astype(numpy.uint64), coordinates[1:] >= coordinates[:-1]
+    sizes = _core.where(rises, bits[1:] - bits[:-1], bits[:-1] - bits[1:]).astype(float)
+    return _core.where(rises, sizes, -sizes)
+
+
 def _spacing(given: ArrayLike, length: int) -> Any:
     """The distance between samples: one number, or else one for each gap."""
     spacing = as_operand(given)
@@ -82,7 +89,7 @@ def _spacing(given: ArrayLike, length: int) -> Any:
         raise ValueError(
             f"gradient: an axis of length {length} can't have coordinates of shape {spacing.shape}"
         )
-    gaps = diff(spacing.astype(float) if spacing.dtype.kind in "iu" else spacing)
+    gaps = _integer_gaps(spacing) if spacing.dtype.kind in "iu" else diff(spacing)
     # Equal gaps need not read the middle sample, which may be NaN.
     is_even = not _core.is_transforming() and (gaps == gaps[0]).all()
     return gaps[0] if is_even else gaps
@@ -184,6 +191,9 @@ def unwrap(
     jumps = diff(phases, axis=axis)
     dtype = result_type(jumps, cycle)
     is_whole = numpy.issubdtype(dtype, numpy.integer)
+    if dtype.kind == "u":
+        error = TypeError if _numpy_changes.UNWRAP_CASTS_FIRST else OverflowError
+        raise error(f"unwrap: {dtype} can't hold a step downwards; give the period as a float")
     half = cycle // 2 if is_whole else cycle / 2
     least = (jumps + half) % cycle - half
     # A jump of just half a period keeps its direction.

@@ -148,8 +148,8 @@ def i0(x: ArrayLike) -> ndarray:
     near, far = _core.where(is_near, wide, 0), _core.where(is_near, _BESSEL_CROSSOVER, abs(wide))
     power = [1 / (2 * k) ** 2 for k in range(1, _BESSEL_POWER_TERMS)]
     asymptotic = [(2 * k - 1) ** 2 / (8 * k) for k in range(1, _BESSEL_ASYMPTOTIC_TERMS)]
-    growth = _core.exp(far) / _core.sqrt(math.tau * far)
-    result = _core.where(
-        is_near, _nested_series(near * near, power), growth * _nested_series(1 / far, asymptotic)
-    )
+    root = _core.exp(far / 2)  # Its square overflows a little before the result does.
+    large = root / _core.sqrt(math.tau * far) * _nested_series(1 / far, asymptotic) * root
+    large = _core.where(_core.isinf(far), math.inf, large)
+    result = _core.where(is_near, _nested_series(near * near, power), large)
     return as_array(result, array.dtype if array.dtype.kind == "f" else float)

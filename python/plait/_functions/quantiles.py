@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy
 
-from plait import _core
+from plait import _core, _numpy_changes
 from plait._functions.arguments import as_array, composition, deliver, is_known_true
 from plait._functions.moments import spread_weights
 from plait._functions.quantile_methods import locate
@@ -104,10 +104,15 @@ def nanmedian(
 
 
 def _interpolated(samples: _Samples, q: ndarray, method: str, is_weak: bool) -> ndarray:
+    is_widened = q.dtype == numpy.float16 and _numpy_changes.HALF_QUANTILES_ARE_WIDENED
+    if is_widened:
+        q = q.astype(float)
     count = samples.count.astype(q.dtype) if samples.skips_nan and q.dtype.kind == "f" else None
     rank, fraction = locate(method, samples.count if count is None else count, q)
     if fraction is None:
         return samples.pick(rank)[0]
+    if is_widened:
+        fraction = fraction.astype(numpy.float16)
     low, high = samples.pick(rank, rank + 1)
     rise = high - low
     shares = [fraction, 1 - fraction]

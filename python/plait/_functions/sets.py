@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy
 
-from plait import _core
+from plait import _core, _numpy_changes
 from plait._core import ndarray
 from plait._functions.arguments import as_array, composition
 
@@ -203,14 +203,27 @@ def intersect1d(
 ) -> Any:
     """The values that are in both arrays, in order, and on request where each has them first."""
     arrays = as_array(ar1), as_array(ar2)
+    # No integer type holds both uint64 and a signed type, but int64 holds what they have in common.
+    wraps = (
+        _numpy_changes.INTERSECTION_STAYS_INTEGER
+        and _are_integers(*arrays)
+        and numpy.promote_types(arrays[0].dtype, arrays[1].dtype).kind == "f"
+    )
+    if wraps:
+        arrays = arrays[0].astype(numpy.int64), arrays[1].astype(numpy.int64)
+
+    def starts_pair(merged: ndarray) -> ndarray:
+        equal = merged[1:] == merged[:-1]
+        return equal & (merged[1:] >= 0) if wraps else equal
+
     if not return_indices:
         merged = _core.sort(_core.concatenate([_members(x, assume_unique) for x in arrays]))
-        return merged[:-1][merged[1:] == merged[:-1]]
+        return merged[:-1][starts_pair(merged)]
     (left, left_places), (right, right_places) = (unique(x, return_index=True) for x in arrays)
     both = _core.concatenate([left, right])
     order = _core.argsort(both)
     merged = both[order]
-    pairs = _core.flatnonzero(merged[1:] == merged[:-1])
+    pairs = _core.flatnonzero(starts_pair(merged))
     return merged[pairs], left_places[order[pairs]], right_places[order[pairs + 1] - left.size]
 
 

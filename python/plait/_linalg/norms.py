@@ -92,7 +92,7 @@ def cond(x: ArrayLike, p: Order = None) -> Any:
         raise LinAlgError(f"cond: an array of shape {array.shape} has no condition number")
     has_nan = _core.isnan(array).any((-2, -1))
     if _numpy_changes.COND_TAKES_NAN and array.dtype.kind in "fc":
-        array = _core.where(has_nan[..., None, None], 0, array)  # Its ratio is NaN too.
+        array = _core.where(has_nan[..., None, None], 0, array)  # The ratio is then NaN, by 0 / 0.
     if p in (None, 2, -2):
         values = _core.linalg_svdvals(array)
         largest, least = values[..., 0], values[..., -1]

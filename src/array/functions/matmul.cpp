@@ -21,8 +21,8 @@ namespace {
 constexpr double small_product = 1 << 16;
 
 /// A smaller matrix stays in cache, and a thinner one makes a slow sum.
-constexpr int64_t smallest_fused_matrix = int64_t{8} << 20;
-constexpr int64_t thinnest_fused_matrix = 32;
+constexpr int64_t fewest_fused_bytes = int64_t{8} << 20;
+constexpr int64_t shortest_fused_axis = 32;
 
 /// A product's layouts as stacks of matrices with one batch shape, and its result as users see it.
 struct Stacks {
@@ -218,8 +218,8 @@ bool is_worth_fusing(const Array& matrix, const Array& vector) {
          (matrix.dtype() == DType::float32 || matrix.dtype() == DType::float64) &&
          matrix.storage().reference_count() == 1 &&
          matrix.storage().node()->op().family == Family::elementwise &&
-         matrix.size() * itemsize(matrix.dtype()) >= smallest_fused_matrix &&
-         std::ranges::min(matrix.shape()) >= thinnest_fused_matrix;
+         matrix.size() * itemsize(matrix.dtype()) >= fewest_fused_bytes &&
+         std::ranges::min(matrix.shape()) >= shortest_fused_axis;
 }
 
 }  // namespace

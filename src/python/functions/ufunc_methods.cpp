@@ -61,7 +61,10 @@ Array values_for(const Op& op, const Array& target, nb::handle values) {
   const OperandArgument argument(values);
   const Number& number = Operand(argument).number();
   const std::array types{OperandType{target.dtype()}, number.type()};
-  return number.to_array(resolve(op, types).inputs[1]);
+  const DType read = resolve(op, types).inputs[1];
+  const bool takes_any_integer = op.types == TypeRule::compare && is_integer(read);
+  if (takes_any_integer) return ArrayArgument(values);
+  return number.to_array(read);
 }
 
 void apply_at(nb::handle self, nb::handle target, nb::handle key, nb::handle second) {
@@ -72,12 +75,13 @@ void apply_at(nb::handle self, nb::handle target, nb::handle key, nb::handle sec
   const Output output(target);
   if (output.get() == nullptr) throw TypeError(op.name, ".at needs an array, not None");
   const Array& array = *output.get();
+  const Op& applied = op.arity == 1 ? op_for(op, std::array{Operand(array)}) : op;
   std::optional<Array> values;
   if (op.arity == 2) values = values_for(op, array, second);
   PyObject* const keys = key.ptr();
   const std::vector<Selector> selectors = to_selectors(split_key(keys));
   watched_fold({op.name, op, {array, values ? *values : array}, &array}, [&](const Array* written) {
-    update_at(op, *written, selectors, values ? &*values : nullptr);
+    update_at(applied, *written, selectors, values ? &*values : nullptr);
     return *written;
   });
 }

@@ -176,7 +176,7 @@ PyObject* divide_with_remainder(PyObject* left, PyObject* right) {
   });
 }
 
-/// Whether it is a matrix that only the interpreter's stack holds.
+/// Whether it is a matrix that only the caller holds, which is nearly always a temporary.
 bool is_temporary_matrix(PyObject* object) {
   return Py_REFCNT(object) == 1 && is_exact_array(object) && array_of(object).ndim() == 2;
 }
