@@ -5,7 +5,8 @@
 
 namespace plait {
 
-/// The bytes that can still be mapped, or the largest int64 if there is no limit.
+/// The bytes that can still be mapped, or the largest int64 if there is no limit. It allocates
+/// nothing.
 int64_t address_space_left();
 
 }  // namespace plait

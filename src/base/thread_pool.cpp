@@ -32,6 +32,10 @@ constexpr std::chrono::microseconds spin_time{60};
 /// Enough pauses that a system call between them adds little to the time it takes to notice work.
 constexpr int pauses_per_yield = 64;
 
+/// What glibc maps to give a thread a heap of its own. A worker without one could fail to allocate
+/// even the few bytes that glibc itself needs, and that ends the process.
+constexpr int64_t worker_heap_bytes = 128 << 20;
+
 /// A spinning thread offers its CPU only if the thread that it waits for is there too. Any other
 /// would keep it for milliseconds.
 enum class Spin : uint8_t { keeping_cpu, offering_cpu };
@@ -215,10 +219,11 @@ class Pool {
     }
   }
 
-  /// Returns how many workers there are, which is fewer than wanted if the system refuses threads.
+  /// Returns how many workers there are, which is fewer than wanted if there is no room for more.
   int start_threads(int wanted) {
     if (wanted <= workers_) return wanted;
-    while (workers_ < wanted && start_thread([this, worker = workers_] { serve(worker); })) {
+    while (workers_ < wanted && has_room_for_thread(worker_heap_bytes) &&
+           start_thread([this, worker = workers_] { serve(worker); })) {
       ++workers_;
     }
     return workers_;

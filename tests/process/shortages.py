@@ -30,16 +30,20 @@ STATEMENTS = [*LOOPS, *SELECTIONS, *SORTS, *WRITES, *TRANSFORMS, *LIBRARIES]
 
 
 @contextlib.contextmanager
-def limited_address_space(attempt):
-    """Leaves no room at first, and then more and more."""
+def room_for(size):
     plait.device("cpu").empty_cache()
     mapped = int(Path("/proc/self/statm").read_text().split()[0]) * mmap.PAGESIZE
     before = resource.getrlimit(resource.RLIMIT_AS)
-    resource.setrlimit(resource.RLIMIT_AS, (mapped + attempt**3 * 2**16, before[1]))
+    resource.setrlimit(resource.RLIMIT_AS, (mapped + size, before[1]))
     try:
         yield
     finally:
         resource.setrlimit(resource.RLIMIT_AS, before)
+
+
+def limited_address_space(attempt):
+    """Leaves no room at first, and then more and more."""
+    return room_for(attempt**3 * 2**16)
 
 
 @contextlib.contextmanager

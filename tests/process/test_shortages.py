@@ -45,3 +45,23 @@ assert agree(scope, want)
 def test_any_one_small_allocation_may_fail(tmp_path):
     library = build(HERE / "failing_new.cpp", tmp_path / "failing_new.so")
     run("check(STATEMENTS, one_failing_new, 80)", LD_PRELOAD=str(library))
+
+
+def test_a_worker_that_starts_with_no_room_never_ends_the_process():
+    # The limits leave room for a thread's stack, and then for a page more each time.
+    source = """
+import os
+stack = resource.getrlimit(resource.RLIMIT_STACK)[0]
+stack = 2**21 if stack == resource.RLIM_INFINITY else stack
+x = plait.array(numpy.ones(4_000_000))
+assert plait.sin(x).sum() > 0
+for pages in range(16):
+    if (child := os.fork()) == 0:
+        plait.set_num_threads(2)
+        with contextlib.suppress(MemoryError), room_for(stack + pages * mmap.PAGESIZE):
+            for _ in range(3):
+                plait.eval(plait.sin(x).sum())
+        os._exit(0)
+    assert os.waitpid(child, 0)[1] == 0, pages
+"""
+    run(source, PLAIT_NUM_THREADS="1")

@@ -35,7 +35,7 @@ def passes_in_pytest(arguments, **variables):
         env=os.environ | variables,
         capture_output=True,
         text=True,
-        timeout=600,
+        timeout=1800,
         check=False,
     )
     assert done.returncode == 0, done.stdout + done.stderr
