@@ -64,8 +64,12 @@ def test_bad_outputs_are_refused_before_either_is_written(xp):
         raised(xp.modf, x, first, out=(first, first)),
         raised(xp.ldexp, x, x),
         raised(xp.modf.at, x, [0]),
-        raised(xp.divmod.reduce, x) in (ValueError, TypeError),  # By NumPy's version.
     ]
+
+
+def test_a_ufunc_with_two_results_cannot_reduce():
+    # As in NumPy 2.4. From 2.6 it raises TypeError.
+    assert raised(plait.divmod.reduce, plait.array([1.5, 2.5])) is ValueError
 
 
 def test_every_elementwise_ufunc_of_numpys_is_native_and_has_its_attributes():

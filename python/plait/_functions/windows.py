@@ -40,7 +40,7 @@ def as_strided(
     *,
     check_bounds: bool | None = None,
 ) -> ndarray:
-    """A view with any shape, and strides in bytes. It never reaches outside the array's memory."""
+    """A view with any shape, and strides in bytes. Its bounds are checked whether asked or not."""
     array = _source(x, subok)
     shape = array.shape if shape is None else tuple(shape)
     if strides is None:

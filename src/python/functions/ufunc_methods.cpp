@@ -50,16 +50,13 @@ nb::object fold(nb::handle self, std::string_view name, const Array& array, cons
 }
 
 /// Whether it is one of Python's numbers, and `outer` and `at` leave it weak, as a plain call does.
-bool stays_weak(PyObject* operand) {
-  return numpy_changes.numbers_are_weak_in_outer_and_at &&
-         (PyLong_CheckExact(operand) || PyFloat_CheckExact(operand) ||
-          PyComplex_CheckExact(operand));
+bool stays_weak(nb::handle operand) {
+  return numpy_changes.numbers_are_weak_in_outer_and_at && is_python_number(operand);
 }
 
 Array values_for(const Op& op, const Array& target, nb::handle values) {
-  if (!stays_weak(values.ptr())) return ArrayArgument(values);
-  const OperandArgument argument(values);
-  const Number& number = Operand(argument).number();
+  if (!stays_weak(values)) return ArrayArgument(values);
+  const Number number = to_number(values);
   const std::array types{OperandType{target.dtype()}, number.type()};
   const DType read = resolve(op, types).inputs[1];
   const bool takes_any_integer = op.types == TypeRule::compare && is_integer(read);
