@@ -13,11 +13,11 @@ FetchContent_Declare(googletest
 FetchContent_MakeAvailable(googletest)
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp)
-add_executable(plait_tests ${test_sources} fuzz/targets.cpp)
+add_executable(plait_tests main.cpp ${test_sources} fuzz/targets.cpp)
 set_source_files_properties(fuzz/fuzz_test.cpp PROPERTIES
   COMPILE_DEFINITIONS PLAIT_CORPUS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/corpus")
 target_include_directories(plait_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(plait_tests PRIVATE plait GTest::gtest_main Threads::Threads)
+target_link_libraries(plait_tests PRIVATE plait GTest::gtest Threads::Threads)
 plait_precompile(plait_tests <gtest/gtest.h>)
 add_test(NAME plait_tests COMMAND plait_tests)
 
@@ -32,10 +32,10 @@ if(PLAIT_SANITIZE STREQUAL "thread")
   file(GLOB thread_sources CONFIGURE_DEPENDS ../src/base/*.cpp ../src/ffi/*.cpp
     ../src/device/*.cpp)
   add_executable(plait_thread_tests EXCLUDE_FROM_ALL ${thread_sources}
-    base/thread_pool_test.cpp device/stream_test.cpp ffi/threads_test.cpp)
+    main.cpp base/thread_pool_test.cpp device/stream_test.cpp ffi/threads_test.cpp)
   target_include_directories(plait_thread_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(plait_thread_tests PRIVATE
-    plait_options GTest::gtest_main Threads::Threads ${CMAKE_DL_LIBS})
+    plait_options GTest::gtest Threads::Threads ${CMAKE_DL_LIBS})
   plait_precompile(plait_thread_tests <gtest/gtest.h>)
 endif()
 

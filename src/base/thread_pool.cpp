@@ -95,7 +95,8 @@ class Waiter {
 struct alignas(uint64_t) Share {
   uint16_t begin = 0;
   uint16_t end = 0;
-  int32_t workers = 0;
+  uint16_t workers = 0;
+  uint16_t round = 0;  ///< It wraps, which at worst leaves some workers asleep for one round.
 
   bool is_open_to(int worker) const { return begin < end && worker < workers; }
 };
@@ -136,14 +137,16 @@ class Pool {
   void run_round(int64_t count, int workers) {
     caller_cpu_.store(sched_getcpu(), std::memory_order_relaxed);
     unfinished_.store(count, std::memory_order_relaxed);
+    ++round_;
     // Backwards, so that a worker that sees its share may wake those after it.
     for (int worker = workers - 1; worker >= 0; --worker) {
       const auto start = [=](int index) {
         return static_cast<uint16_t>((count * index + workers - 1) / workers);
       };
-      seats_[worker].share = {start(worker), start(worker + 1), workers};
+      seats_[worker].share = {start(worker), start(worker + 1), static_cast<uint16_t>(workers),
+                              round_};
     }
-    work(0, workers);
+    work(0, workers, round_);
     wait_for_tasks(workers);
   }
 
@@ -169,14 +172,16 @@ class Pool {
     seats_[0].waiter.wait_until(Spin::keeping_cpu, finished);
   }
 
-  void work(int worker, int workers) {
+  /// Takes tasks of one round only. A late worker must join the next afresh, since others rely on
+  /// it to wake them.
+  void work(int worker, int workers, uint16_t round) {
     // Waking is a system call, so it spreads as a tree and does not all fall to the caller.
     for (const int next : {2 * worker + 1, 2 * worker + 2}) {
       if (next < workers) seats_[next].wake_worker();
     }
     int64_t finished = 0;
     for (int step = 0; step < workers; ++step) {
-      while (const std::optional<int> index = claim((worker + step) % workers, worker)) {
+      while (const std::optional<int> index = claim((worker + step) % workers, worker, round)) {
         run_task(*index, worker);
         ++finished;
       }
@@ -185,9 +190,9 @@ class Pool {
   }
 
   /// The owner takes from the front and others from the back, so each goes through memory in order.
-  std::optional<int> claim(int owner, int worker) {
+  std::optional<int> claim(int owner, int worker, uint16_t round) {
     std::atomic<Share>& share = seats_[owner].share;
-    for (Share seen = share; seen.is_open_to(worker);) {
+    for (Share seen = share; seen.round == round && seen.is_open_to(worker);) {
       Share rest = seen;
       const int index = owner == worker ? rest.begin++ : --rest.end;
       if (share.compare_exchange_weak(seen, rest)) return index;
@@ -214,7 +219,7 @@ class Pool {
       seat.waiter.wait_until(is_in_the_way ? Spin::offering_cpu : Spin::keeping_cpu,
                              [&] { return (share = seat.share).is_open_to(worker); });
       seat.is_working.store(true, std::memory_order_relaxed);
-      work(worker, share.workers);
+      work(worker, share.workers, share.round);
       seat.is_working.store(false, std::memory_order_relaxed);
     }
   }
@@ -238,6 +243,7 @@ class Pool {
   std::exception_ptr error_;
 
   int workers_ = 1;
+  uint16_t round_ = 0;
   alignas(sharing_distance) std::atomic<int64_t> unfinished_ = 0;
   std::array<Seat, max_threads> seats_;
 };

@@ -79,6 +79,18 @@ TEST_F(ThreadPool, SleepingWorkersWakeUp) {
   EXPECT_EQ(visits, 100 * threads);
 }
 
+TEST_F(ThreadPool, AWorkerThatIsLateForOneLoopStillWakesOthersForTheNext) {
+  constexpr int many = 8;
+  set_num_threads(many);
+  for (int loop = 0; loop < 400; ++loop) {
+    // These tend to be over before all their workers have come.
+    for (int brief = 300; brief >= 0; --brief) {
+      parallel_for(many, 2 + brief % (many - 1), [](int64_t, int) {});
+    }
+    meet(many, [](int64_t index, int worker) { EXPECT_EQ(index, worker); });
+  }
+}
+
 TEST(Placement, AThreadThatIsMovedGetsAllItsCpusBack) {
   const auto cpu_count = [] {
     const cpu_set_t cpus = cpus_of(pthread_self()).value_or(cpu_set_t{});
