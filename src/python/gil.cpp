@@ -13,12 +13,13 @@ namespace {
 
 /// A thread that asks for the GIL during shutdown never gets it, and whatever joins that thread
 /// would hang. So Python's exit closes this gate first, and lets in those who are already past it.
+/// Python's own threads go round it, since by then only daemons are left, which nothing joins.
 class Gate {
  public:
   /// Takes the GIL if the gate is open.
   static bool enter() {
     ++entering_;
-    const bool is_open = !closed_ || (is_closer_ && Py_IsInitialized() != 0);
+    const bool is_open = !closed_;
     if (is_open) park_if_ended(PyGILState_Ensure);
     --entering_;
     return is_open;
@@ -26,7 +27,6 @@ class Gate {
 
   static void close() {
     closed_ = true;
-    is_closer_ = true;
     const nb::gil_scoped_release unlocked;
     while (entering_ > 0) std::this_thread::yield();
   }
@@ -36,7 +36,6 @@ class Gate {
  private:
   static inline std::atomic<int> entering_ = 0;
   static inline std::atomic<bool> closed_ = false;
-  static inline thread_local bool is_closer_ = false;
 };
 
 /// `PyGILState_Check` says yes to every thread once Python has ended.
@@ -45,27 +44,32 @@ bool holds_gil() {
   return running != nullptr && running == PyGILState_GetThisThreadState();
 }
 
-bool with_gil(FunctionRef<void()> work) {
-  struct Leave {
-    ~Leave() {
-      DeferredReference::drop_released();
-      park_if_ended([] {
-        PyGILState_Release(PyGILState_UNLOCKED);
-        return true;
-      });
-    }
-  };
-  if (!Gate::enter()) return false;
-  const Leave leave;
-  work();
-  return true;
-}
-
 void relock(void* token) {
   park_if_ended([token] {
     PyEval_RestoreThread(static_cast<PyThreadState*>(token));
     return token;
   });
+}
+
+bool with_gil(FunctionRef<void()> work) {
+  struct Leave {
+    bool is_foreign;
+
+    ~Leave() {
+      DeferredReference::drop_released();
+      park_if_ended([this] {
+        is_foreign ? PyGILState_Release(PyGILState_UNLOCKED) : void(PyEval_SaveThread());
+        return true;
+      });
+    }
+  };
+  PyThreadState* const state = PyGILState_GetThisThreadState();
+  const bool is_foreign = state == nullptr;
+  if (is_foreign ? !Gate::enter() : Py_IsInitialized() == 0) return false;
+  if (!is_foreign) relock(state);
+  const Leave leave{is_foreign};
+  work();
+  return true;
 }
 
 }  // namespace

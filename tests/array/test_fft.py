@@ -173,3 +173,30 @@ def test_fork_and_exit_are_safe_while_a_daemon_thread_transforms():
         atexit.register(lambda: print(plait.fft.fft(a)[0, 0].real))
     """
     assert run_python(source, timeout=30, PLAIT_NUM_THREADS="2") == "500.0"
+
+
+def test_transforms_work_in_the_last_exit_handler_and_in_daemon_threads_meanwhile():
+    source = """
+        import atexit, sys, threading
+        sys.stderr = sys.stdout
+        transformed = threading.Semaphore(0)
+
+        @atexit.register  # Before plait's own, so it runs after them.
+        def last():
+            while transformed.acquire(blocking=False):
+                pass
+            print(*(transformed.acquire(timeout=20) for _ in range(3)), total())
+
+        import plait
+        a = plait.ones((2000, 500), complex)
+
+        def total():
+            return plait.fft.fft(a)[:, 0].real.sum().item()
+
+        def work():
+            while total() == a.size:
+                transformed.release()
+
+        threading.Thread(target=work, daemon=True).start()
+    """
+    assert run_python(source, PLAIT_NUM_THREADS="2") == "True True True 1000000.0"

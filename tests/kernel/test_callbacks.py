@@ -15,10 +15,11 @@ from harness import LARGE, assert_same, run_python
 from kernel.samples import SOURCE, gate, kernels
 
 
-def run_script(source):
+def run_script(source, before_import=""):
     """Runs it in a new interpreter, with the kernels as `k`, and an empty pipe for `k.hold`."""
     start = f"""
-        import os, signal, sys, threading
+        import atexit, os, signal, sys, threading, time
+        {before_import}
         sys.path.insert(0, {str(Path(__file__).parents[1])!r})
         import plait
         from kernel.samples import kernels
@@ -150,12 +151,15 @@ def test_the_error_of_a_callback_that_was_pending_at_exit_is_reported():
 
 
 def test_callbacks_that_never_stop_calling_do_not_hold_up_exit():
-    assert run_script("""
+    source = """
+        sys.stderr = sys.stdout
         def again(_):
             k.echo(0, callback=again)
         again(0)
         print("end")
-    """) == ["end"]
+    """
+    # The chain goes on while a later exit handler runs.
+    assert run_script(source, before_import="atexit.register(time.sleep, 0.2)") == ["end"]
 
 
 def test_ctrl_c_ends_any_wait_and_the_calls_still_take_effect_once():

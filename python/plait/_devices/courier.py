@@ -106,7 +106,7 @@ class _Courier:
 
     def call(self, callback: Callable[[], object]) -> None:
         """Runs it after all earlier callbacks, and reports what it raises."""
-        if self.is_running():
+        if self.is_running() or self.is_this_thread():  # At exit, a chain of them would recurse.
             self._callbacks.put(callback)
         else:
             report_errors(callback)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <bit>
 #include <cmath>
 #include <utility>
@@ -67,29 +68,9 @@ class Fourier final : public Routine {
   void run(cpu::Elements result, std::span<const cpu::Elements> inputs,
            AxisMask axes) const override {
     const int axis = std::countr_zero(axes);
-    const Dims& shape = result.layout.shape;
-    const Dims order = stride_order(result.layout);
-    const auto* const outer = std::ranges::find_if(
-        order, [&](int64_t other) { return other != axis && shape[other] > 1; });
-    // The pool's threads would wait for ever for a lock that this one holds.
-    if (outer == order.end() || host().holds_lock()) {
-      return host_kernel(transform_, result, inputs[0], axis);
+    if (!run_on_pool(result, inputs, axis) && !host_kernel(transform_, result, inputs[0], axis)) {
+      throw RuntimeError(name, " can't run while Python is shutting down");
     }
-
-    const auto split = static_cast<int>(*outer);
-    const int64_t most =
-        std::min(result.layout.size() / shape[axis] / fewest_lines_per_task,
-                 static_cast<int64_t>(microseconds(result, inputs) / task_microseconds));
-    const int64_t tasks = std::clamp<int64_t>(most, 1, shape[split]);
-    parallel_for(tasks, num_threads(), [&](int64_t task, int worker) {
-      if (worker == 0) poll_interrupt();
-      const int64_t begin = shape[split] * task / tasks;
-      const int64_t end = shape[split] * (task + 1) / tasks;
-      const Layout written = part_of(result.layout, split, begin, end);
-      const Layout read = part_of(inputs[0].layout, split, begin, end);
-      host_kernel(transform_, {result.base, written, result.dtype},
-                  {inputs[0].base, read, inputs[0].dtype}, axis);
-    });
   }
 
   double microseconds(cpu::Elements result,
@@ -121,6 +102,35 @@ class Fourier final : public Routine {
   }
 
  private:
+  /// Returns false if it is left to this thread.
+  bool run_on_pool(cpu::Elements result, std::span<const cpu::Elements> inputs, int axis) const {
+    const Dims& shape = result.layout.shape;
+    const Dims order = stride_order(result.layout);
+    const auto* const outer = std::ranges::find_if(
+        order, [&](int64_t other) { return other != axis && shape[other] > 1; });
+    // The pool's threads would wait for ever for a lock that this one holds.
+    if (outer == order.end() || host().holds_lock()) return false;
+
+    const auto split = static_cast<int>(*outer);
+    const int64_t most =
+        std::min(result.layout.size() / shape[axis] / fewest_lines_per_task,
+                 static_cast<int64_t>(microseconds(result, inputs) / task_microseconds));
+    const int64_t tasks = std::clamp<int64_t>(most, 1, shape[split]);
+    std::atomic<bool> was_refused = false;
+    parallel_for(tasks, num_threads(), [&](int64_t task, int worker) {
+      if (worker == 0) poll_interrupt();
+      const int64_t begin = shape[split] * task / tasks;
+      const int64_t end = shape[split] * (task + 1) / tasks;
+      const Layout written = part_of(result.layout, split, begin, end);
+      const Layout read = part_of(inputs[0].layout, split, begin, end);
+      if (!host_kernel(transform_, {result.base, written, result.dtype},
+                       {inputs[0].base, read, inputs[0].dtype}, axis)) {
+        was_refused = true;
+      }
+    });
+    return !was_refused;
+  }
+
   int64_t length_of(const Call& call, int axis) const {
     return (transform_.is_inverse ? call.result : call.inputs[0]).shape()[axis];
   }

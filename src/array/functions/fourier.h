@@ -19,8 +19,9 @@ struct FourierTransform {
 };
 
 /// Transforms each line along `axis`. The types and lengths fit the transform, and the strides are
-/// any. It may be called on several threads at once, none of which holds the engine lock.
-using FourierKernel = void (*)(FourierTransform transform, cpu::Elements result,
+/// any. It may be called on several threads at once, none of which holds the engine lock. It
+/// returns false if the host is shutting down, and no longer lets this thread in.
+using FourierKernel = bool (*)(FourierTransform transform, cpu::Elements result,
                                cpu::Elements input, int axis);
 
 void set_fourier_kernel(FourierKernel kernel);

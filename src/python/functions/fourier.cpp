@@ -35,11 +35,11 @@ nb::object lend(cpu::Elements elements, int flags) {
                                       elements.base + layout.offset, flags, nullptr));
 }
 
-void run_in_numpy(FourierTransform transform, cpu::Elements result, cpu::Elements input, int axis) {
+bool run_in_numpy(FourierTransform transform, cpu::Elements result, cpu::Elements input, int axis) {
   const std::string name =
       concat(transform.is_inverse ? "i" : "", transform.is_real ? "rfft" : "fft");
   const int64_t length = (transform.is_inverse ? result : input).layout.shape[axis];
-  const bool ran = with_engine_lock([&] {
+  return with_engine_lock([&] {
     try {
       call_python(import_from("plait.fft", "_run_in_numpy"), nb::str(name.c_str()), lend(input, 0),
                   nb::int_(length), nb::int_(axis),
@@ -52,7 +52,6 @@ void run_in_numpy(FourierTransform transform, cpu::Elements result, cpu::Element
       throw_python_error();
     }
   });
-  if (!ran) throw RuntimeError(name, " can't run while Python is shutting down");
 }
 
 }  // namespace
