@@ -1,5 +1,7 @@
 /// Runs the C++ tests. One that hangs is named, and ends the run as a failure.
 #include <gtest/gtest.h>
+#include <pthread.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -34,5 +36,7 @@ class Deadline final : public testing::EmptyTestEventListener {
 int main(int argc, char** argv) {
   testing::InitGoogleTest(&argc, argv);
   testing::UnitTest::GetInstance()->listeners().Append(new Deadline);
+  // A forked child that hangs must not outlive its parent.
+  pthread_atfork(nullptr, nullptr, [] { prctl(PR_SET_PDEATHSIG, SIGKILL); });
   return RUN_ALL_TESTS();
 }

@@ -230,8 +230,8 @@ def test_a_long_sort_can_be_interrupted_and_then_finished():
         x = plait.array(numpy.random.default_rng(0).random(8_000_000))
         result = plait.argsort(x)
         signal.signal(signal.SIGALRM, signal.default_int_handler)
-        signal.setitimer(signal.ITIMER_REAL, 0.02)
         try:
+            signal.setitimer(signal.ITIMER_REAL, 0.02)
             plait.eval(result)
         except KeyboardInterrupt:
             print(plait._core.is_computed(result))

@@ -82,7 +82,9 @@ def test_a_hot_loop_starts_one_compiler_and_then_runs_its_code(run, mock_compile
         tiers_of_a_hot_loop()  # The first of these are timed against tiles.
         print(*tiers_of_a_hot_loop(), compilers_started())
     """
-    assert run(source, CC=mock_compiler(PLANT_FAULT)).split() == ["tiled", "compiled", "1"]
+    # With more threads, a busy machine could give tiles a core that it denies the compiled code.
+    printed = run(source, CC=mock_compiler(PLANT_FAULT), PLAIT_NUM_THREADS="1")
+    assert printed.split() == ["tiled", "compiled", "1"]
 
 
 def test_a_hot_loop_under_jit_is_compiled_too(run, mock_compiler):

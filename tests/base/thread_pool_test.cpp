@@ -114,7 +114,7 @@ TEST_F(ThreadPool, OthersTakeTheShareOfAWorkerThatIsStuck) {
   constexpr int count = 100;
   std::atomic<int> finished = 0;
   parallel_for(count, 2, [&](int64_t index, int) {
-    while (index == 0 && finished < count - 1) std::this_thread::yield();
+    while (index == count / 2 && finished < count - 1) std::this_thread::yield();
     ++finished;
   });
   EXPECT_EQ(finished, count);

@@ -22,6 +22,7 @@ from harness import LARGE, assert_same, ramp
 
 ROOT = Path(__file__).parents[2]
 MEBIBYTE = 2**20
+PATIENCE = 300  # Seconds. Dask would wait for ever for a worker that has died.
 
 ARRAYS = {
     "contiguous": lambda xp: ramp(xp, 300, 70) + 1,
@@ -55,12 +56,12 @@ def on_the_other_worker(client, make, inspect):
     """What `inspect` returns on one worker, given what `make` returned on the other."""
     first, second = client.nthreads()
     made = client.submit(make, workers=[first], pure=False)
-    return client.submit(inspect, made, workers=[second], pure=False).result()
+    return client.submit(inspect, made, workers=[second], pure=False).result(PATIENCE)
 
 
 def run(client, script, *arguments):
     command = [sys.executable, ROOT / script, "--scheduler", client.scheduler.address, *arguments]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=300, check=False)
+    done = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE, check=False)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
@@ -131,7 +132,7 @@ def test_what_a_worker_receives_is_writable_and_private_so_its_work_fuses(client
 
 def test_a_task_leaves_no_work_pending(client):
     result = client.submit(lambda: {"sum": plait.arange(float(LARGE)) + 1})
-    wait(result)
+    wait(result, PATIENCE)
 
     def is_computed(key, dask_worker):
         return key in dask_worker.data and plait._core.is_computed(dask_worker.data[key]["sum"])
@@ -146,7 +147,7 @@ def test_spilled_chunks_come_back_from_disk(client):
         return dask_worker.data.spilled_total.disk
 
     x = (da.from_array(ramp(plait, 400, 300), chunks=200) + 1).persist()
-    wait(x)
+    wait(x, PATIENCE)
     assert sum(client.run(spill_all).values()) > x.nbytes
     got, want = (x @ x.T).compute(), ramp(numpy, 400, 300) + 1
     assert type(got) is plait.ndarray
@@ -218,4 +219,4 @@ def test_a_job_survives_the_death_of_a_worker(client, tmp_path):
 
     assert int(victim.read_text()) in workers and type(got) is plait.ndarray
     assert_same(got, heat["diffuse"](numpy.pad(start, 4, "wrap"), 4))
-    client.wait_for_workers(2)
+    client.wait_for_workers(2, PATIENCE)

@@ -5,6 +5,7 @@
 #include <future>
 #include <memory>
 
+#include "base/pooled.h"
 #include "compile/compile_testing.h"
 
 namespace {
@@ -145,6 +146,7 @@ TEST_F(Background, AForkedChildDropsItsParentsRequestsAndServesItsOwn) {
 }
 
 TEST_F(Background, ForkIsSafeWhileLibrariesAreLoading) {
+  if (address_sanitizer) GTEST_SKIP() << "a child can inherit a lock that ASan's allocator holds";
   build_now(request_for("1"));
   EXPECT_TRUE(succeeds_in_child([] {
     for (int forks = 0; forks < 20; ++forks) {

@@ -45,7 +45,7 @@ def test_threads_may_enter_and_leave_one_stream_and_device_in_any_order():
             inside.set()
             may_leave.wait()
 
-    visitor = threading.Thread(target=visit)
+    visitor = threading.Thread(target=visit, daemon=True)
     with plait.device("cpu") as cpu, stream as entered:
         visitor.start()
         inside.wait()

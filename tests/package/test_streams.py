@@ -177,6 +177,7 @@ def test_jit_accepts_an_idle_generator_and_draws_by_other_threads():
     idle = numpy.random.default_rng(0)
     asked, drawn = threading.Event(), threading.Event()
     other = threading.Thread(target=lambda: (asked.wait(), numpy.random.rand(), drawn.set()))
+    other.daemon = True
 
     def double(x):
         asked.set()

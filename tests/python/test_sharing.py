@@ -155,8 +155,8 @@ def test_an_interrupt_during_export_is_not_swallowed_by_numpy():
         signal.signal(signal.SIGALRM, interrupt)
         x = plait.arange(300_000.0)
         total = plait.sin(x[:, None] * x).sum(axis=1)
-        signal.setitimer(signal.ITIMER_REAL, 0.05)
         try:
+            signal.setitimer(signal.ITIMER_REAL, 0.05)
             numpy.asarray(total)
         except KeyboardInterrupt:
             print(plait._core.is_computed(total), plait.ones(2).__array__())
