@@ -70,6 +70,9 @@ thread-build: .venv/build.txt
 	@$(CMAKE) -S . -B build/threads $(INSTRUMENTED) -DPLAIT_SANITIZE=thread
 	$(CMAKE) --build build/threads --target plait_thread_tests
 
+# NumPy asks for huge pages in malloc's heaps. The advice outlasts its arrays, and Linux then slowly
+# fills those parts in, which would pass for a leak.
+soak: export NUMPY_MADVISE_HUGEPAGE := 0
 soak: build .venv/test.txt ## Run mixed work for MINUTES from SEED, and fail if anything grows
 	PYTHONPATH=tests "$(BIN)/python" tests/endurance/soak.py --minutes $(MINUTES) --seed $(SEED) $(ARGS)
 
