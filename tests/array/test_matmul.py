@@ -77,6 +77,30 @@ def test_shapes_values_and_strides_are_numpys(name, a_shape, b_shape, order):
     check(name, sample(a_shape).copy(order), sample(b_shape, seed=1).copy(order))
 
 
+@pytest.mark.parametrize(
+    ("name", "a_core", "b_core"),
+    [
+        ("matmul", (5, 3), (3, 6)),
+        ("matmul", (90, 70), (70, 80)),
+        ("matvec", (5, 3), (3,)),
+        ("vecmat", (3,), (3, 6)),
+        ("vecdot", (3,), (3,)),
+        ("cross", (3,), (3,)),
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("b_type", ["float32", "int64"])
+def test_a_broadcast_operand_of_any_type_leaves_a_stack_in_numpys_order(
+    name, a_core, b_core, b_type
+):
+    def product(xp):
+        a = xp.array(sample((2, 4, *a_core), "float32")).swapaxes(0, 1)
+        b = xp.broadcast_to(xp.array(sample((4, 1, *b_core), b_type, seed=1)), (4, 2, *b_core))
+        return getattr(xp, name)(a, b)
+
+    assert_same(product(plait), product(numpy))
+
+
 @both_products
 @pytest.mark.parametrize("n", [3, 50])
 def test_every_pair_of_types_promotes_as_in_numpy(name, n):

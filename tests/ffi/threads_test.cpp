@@ -33,7 +33,7 @@ TEST(FfiThreads, AnObjectThatManyShareIsDestroyedOnceByTheLast) {
 
 TEST(FfiThreads, AFunctionCanBeReplacedWhileOthersCallIt) {
   const auto make = [] { return Function([dog = make_object<Dog>()] { return dog->legs; }); };
-  register_function("test.contested", make());
+  register_function("test.contested", make(), true);
   race([&](int id) {
     for (int i = 0; i < rounds; ++i) {
       if (id % 2 == 0) register_function("test.contested", make(), true);

@@ -84,19 +84,18 @@ def _sum_of_products(a: ndarray, b: ndarray) -> ndarray:
 def _core_operands(
     name: str, operands: tuple[ArrayLike, ArrayLike], ndims: tuple[int, int], **options: Any
 ) -> list[ndarray]:
-    """The operands of one of NumPy's generalised ufuncs, in the dtype that it computes in."""
-    dtype, casting = options.pop("dtype", None), options.pop("casting", "same_kind")
+    """The operands of one of NumPy's generalised ufuncs, cast if it is given a `dtype`."""
+    chosen, casting = options.pop("dtype", None), options.pop("casting", "same_kind")
     if options.pop("order", "K") != "K" or options.keys() - {"subok"}:
         raise NotNative
     arrays = list(map(as_array, operands))
-    if dtype is None:
-        dtype = numpy.promote_types(arrays[0].dtype, arrays[1].dtype)
+    dtype = numpy.promote_types(arrays[0].dtype, arrays[1].dtype) if chosen is None else chosen
     for array, ndim in zip(arrays, ndims, strict=True):
         if array.ndim < ndim:
             raise ValueError(f"{name}: an operand of shape {array.shape} needs {ndim} or more axes")
         if array.dtype is not dtype and not numpy.can_cast(array.dtype, dtype, casting):
             raise TypeError(f"{name}: cannot cast {array.dtype} to {dtype} by the rule {casting!r}")
-    return [array if array.dtype is dtype else as_array(array, dtype) for array in arrays]
+    return arrays if chosen is None else [as_array(array, chosen) for array in arrays]
 
 
 def _deliver_as_ufunc(result: ndarray, out: Any, casting: Any = "same_kind", **_: Any) -> Any:
@@ -199,4 +198,4 @@ def cross(
     else:
         return z[...]
     axisc = normalize_axis_index(axisc, z.ndim + 1, "axisc")
-    return _core.moveaxis(_core.stack([x, y, z], axis=-1), -1, axisc)
+    return _core.moveaxis(_core.asarray(_core.stack([x, y, z], axis=-1), order="C"), -1, axisc)

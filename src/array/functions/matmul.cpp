@@ -72,7 +72,7 @@ void add_batch_axes(Stacks& stacks, const Array& a, const Array& b, int64_t matr
 Stacks matmul_stacks(const Array& a, const Array& b) {
   const int64_t rows = a.ndim() > 1 ? a.shape()[a.ndim() - 2] : 1;
   const int64_t columns = b.ndim() > 1 ? b.shape().back() : 1;
-  const int64_t item_bytes = itemsize(a.dtype());
+  const int64_t item_bytes = itemsize(promote(a.dtype(), b.dtype()));
   const int64_t row_bytes = columns * item_bytes;
   Stacks stacks;
   if (a.ndim() > 2 || b.ndim() > 2) add_batch_axes(stacks, a, b, rows * row_bytes);
@@ -200,6 +200,13 @@ void check_dot_out(const Array& out, const Dims& shape, DType dtype) {
   }
 }
 
+/// For operands of one dtype.
+Array matmul_into(const Array& a, const Array& b, Stacks& stacks, const Array* out) {
+  if (out == nullptr) return multiply(a, b, stacks);
+  check_matmul_out(*out, stacks.visible.shape, int{a.ndim() > 1} + int{b.ndim() > 1}, a.dtype());
+  return write_out(*out, multiply(a, b, stacks));
+}
+
 /// With a 0-d operand NumPy's `dot` is `multiply`, but keeps its own rules where it uses BLAS.
 Array scale(const Array& a, const Array& b, const Array* out) {
   const Dims& shape = a.ndim() == 0 ? b.shape() : a.shape();
@@ -237,11 +244,16 @@ Array matmul(const Array& a, const Array& b, const Array* out) {
                      " and ", b.shape());
   }
   check_aligned("matmul", a, b);
-  if (a.dtype() != b.dtype()) return matmul(promoted(a, b), promoted(b, a), out);
   Stacks stacks = matmul_stacks(a, b);
-  if (out == nullptr) return multiply(a, b, stacks);
-  check_matmul_out(*out, stacks.visible.shape, int{a.ndim() > 1} + int{b.ndim() > 1}, a.dtype());
-  return write_out(*out, multiply(a, b, stacks));
+  if (a.dtype() == b.dtype()) return matmul_into(a, b, stacks, out);
+
+  // A cast fills in broadcast axes, so the result keeps the order of the operands as they came.
+  const Array left = promoted(a, b);
+  const Array right = promoted(b, a);
+  Stacks cast = matmul_stacks(left, right);
+  stacks.a = std::move(cast.a);
+  stacks.b = std::move(cast.b);
+  return matmul_into(left, right, stacks, out);
 }
 
 Array dot(const Array& a, const Array& b, const Array* out) {
