@@ -58,16 +58,23 @@ bool with_gil(FunctionRef<void()> work) {
     ~Leave() {
       DeferredReference::drop_released();
       park_if_ended([this] {
-        is_foreign ? PyGILState_Release(PyGILState_UNLOCKED) : void(PyEval_SaveThread());
+        if (is_foreign) {
+          PyGILState_Release(PyGILState_UNLOCKED);
+        } else {
+          PyEval_SaveThread();
+        }
         return true;
       });
     }
   };
   PyThreadState* const state = PyGILState_GetThisThreadState();
-  const bool is_foreign = state == nullptr;
-  if (is_foreign ? !Gate::enter() : Py_IsInitialized() == 0) return false;
-  if (!is_foreign) relock(state);
-  const Leave leave{is_foreign};
+  if (state == nullptr) {
+    if (!Gate::enter()) return false;
+  } else {
+    if (Py_IsInitialized() == 0) return false;
+    relock(state);
+  }
+  const Leave leave{.is_foreign = state == nullptr};
   work();
   return true;
 }
