@@ -48,6 +48,10 @@ find_package(Threads REQUIRED)
 add_library(plait_core OBJECT ${core_sources})
 target_link_libraries(plait_core PUBLIC plait_options Threads::Threads ${CMAKE_DL_LIBS})
 plait_precompile(plait_core)
+if(PLAIT_SANITIZE)
+  include(cmake/Unity.cmake)
+  plait_join_by_folder(plait_core)
+endif()
 
 # At -O2, GCC makes vector code only of loops whose length it knows.
 set_source_files_properties(

@@ -9,7 +9,7 @@
 namespace plait::compile {
 namespace {
 
-using State = std::array<uint32_t, 8>;
+using HashState = std::array<uint32_t, 8>;
 using std::rotr;
 
 constexpr size_t block_size = 64;
@@ -17,8 +17,8 @@ constexpr size_t rounds = 64;
 constexpr std::string_view digits = "0123456789abcdef";
 
 /// The fractions of the square roots, and of the cube roots, of the first primes (FIPS 180-4).
-constexpr State initial_state{0x6a09e667, 0xbb67ae85, 0x3c6ef372, 0xa54ff53a,
-                              0x510e527f, 0x9b05688c, 0x1f83d9ab, 0x5be0cd19};
+constexpr HashState initial_state{0x6a09e667, 0xbb67ae85, 0x3c6ef372, 0xa54ff53a,
+                                  0x510e527f, 0x9b05688c, 0x1f83d9ab, 0x5be0cd19};
 constexpr std::array<uint32_t, rounds> round_constants{
     0x428a2f98, 0x71374491, 0xb5c0fbcf, 0xe9b5dba5, 0x3956c25b, 0x59f111f1, 0x923f82a4, 0xab1c5ed5,
     0xd807aa98, 0x12835b01, 0x243185be, 0x550c7dc3, 0x72be5d74, 0x80deb1fe, 0x9bdc06a7, 0xc19bf174,
@@ -43,9 +43,9 @@ std::array<uint32_t, rounds> schedule_of(std::string_view block) {
   return words;
 }
 
-void absorb_block(State& state, std::string_view block) {
+void absorb_block(HashState& state, std::string_view block) {
   const auto words = schedule_of(block);
-  State mixed = state;
+  HashState mixed = state;
   for (size_t i = 0; i < rounds; ++i) {
     const auto [a, b, c, d, e, f, g, h] = mixed;
     const uint32_t choice = (e & f) ^ (~e & g);
@@ -59,7 +59,7 @@ void absorb_block(State& state, std::string_view block) {
 }
 
 /// Returns what is left after the last whole block.
-std::string_view absorb(State& state, std::string_view bytes) {
+std::string_view absorb(HashState& state, std::string_view bytes) {
   for (; bytes.size() >= block_size; bytes.remove_prefix(block_size)) absorb_block(state, bytes);
   return bytes;
 }
@@ -74,7 +74,7 @@ std::string padded(std::string_view rest, uint64_t total_bits) {
 }  // namespace
 
 std::string digest_of(std::string_view bytes) {
-  State state = initial_state;
+  HashState state = initial_state;
   const std::string_view rest = absorb(state, bytes);
   absorb(state, padded(rest, uint64_t{8} * bytes.size()));
 

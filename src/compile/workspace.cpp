@@ -8,11 +8,11 @@
 namespace plait::compile {
 namespace {
 
-constexpr std::string_view prefix = "plait-workspace-";
+constexpr std::string_view workspace_prefix = "plait-workspace-";
 constexpr std::string_view random_part = "XXXXXX";
 
 Path make_private_folder(const Path& parent) {
-  std::string name = parent / concat(prefix, random_part);
+  std::string name = parent / concat(workspace_prefix, random_part);
   if (mkdtemp(name.data()) == nullptr) throw_file_error(parent, errno);
   return name;
 }
@@ -31,7 +31,8 @@ void remove_workspaces(const Path& parent, std::chrono::seconds age) {
   const auto latest = std::chrono::system_clock::now() - age;
   for (const Path& path : list_folder(parent)) {
     const std::string name = path.filename();
-    if (!name.starts_with(prefix) || name.size() != prefix.size() + random_part.size()) continue;
+    const size_t length = workspace_prefix.size() + random_part.size();
+    if (!name.starts_with(workspace_prefix) || name.size() != length) continue;
     const auto status = status_if_owned(path);
     if (status && S_ISDIR(status->st_mode) && to_time(status->st_mtim) <= latest)
       remove_folder(path);

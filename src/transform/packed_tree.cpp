@@ -9,7 +9,7 @@ namespace {
 using ffi::Any;
 using ffi::List;
 using ffi::Map;
-using Change = FunctionRef<Any(const Any&)>;
+using LeafChange = FunctionRef<Any(const Any&)>;
 using Values = std::span<const Any>;
 
 /// Trees are walked by recursion, and a thread's stack may be small.
@@ -20,7 +20,7 @@ char hole;
 
 bool is_hole(const Any& value) { return value.try_as<void*>() == &hole; }
 
-Any map_from(const Any& tree, Change change, int depth) {
+Any map_from(const Any& tree, LeafChange change, int depth) {
   if (depth > deepest_tree) throw ValueError("a tree may nest only ", deepest_tree, " deep");
   const auto map_all = [&](Values branches) {
     std::vector<Any> mapped;
@@ -89,7 +89,7 @@ bool gather(const Any& outline, const Any& tree, Arrays& arrays) {
 
 }  // namespace
 
-Any map_leaves(const Any& tree, Change change) { return map_from(tree, change, 0); }
+Any map_leaves(const Any& tree, LeafChange change) { return map_from(tree, change, 0); }
 
 Any with_only_arrays(const Any& tree, std::string_view what) {
   return map_leaves(tree, [what](const Any& leaf) -> Any {

@@ -14,7 +14,7 @@
 namespace plait {
 namespace {
 
-constexpr double steps_per_microsecond = 1000;
+constexpr double search_steps_per_microsecond = 1000;
 
 /// For each point, the knots on either side of it and how far it lies between them.
 class Intervals {
@@ -73,7 +73,7 @@ class Interpolation final : public Routine {
 
   double microseconds(cpu::Elements result, std::span<const cpu::Elements> inputs) const override {
     const auto steps = std::bit_width(static_cast<uint64_t>(inputs[1].layout.shape.back()));
-    return static_cast<double>(result.layout.size()) * steps / steps_per_microsecond;
+    return static_cast<double>(result.layout.size()) * steps / search_steps_per_microsecond;
   }
 
   /// To move the knots one way is to move the points the other.

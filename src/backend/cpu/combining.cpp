@@ -146,7 +146,7 @@ struct Extreme {
 };
 
 /// Narrow integers would be promoted to `int`, whose products overflow.
-struct Product {
+struct Multiply {
   template <class T>
   auto operator()(T a, T b) const {
     return static_cast<std::conditional_t<std::is_integral_v<T>, uint64_t, T>>(a) * b;
@@ -178,7 +178,7 @@ void with_steps(const Op& op, DType dtype, FunctionRef<void(const Steps&)> use) 
       offer("minimum", T(), Extreme<std::less<>>());
       offer("add", Signless(), std::plus<>());
       offer("subtract", Signless(), std::minus<>());
-      offer("multiply", Signless(), Product());
+      offer("multiply", Signless(), Multiply());
       if constexpr (std::is_integral_v<T>) {
         offer("bitwise_and", Signless(), std::bit_and<>());
         offer("bitwise_or", Signless(), std::bit_or<>());

@@ -22,7 +22,7 @@ int64_t first_integer(Elements constant) {
   return load_element<int64_t>(constant.base + constant.layout.offset);
 }
 
-double size_of(Elements elements) { return static_cast<double>(elements.layout.size()); }
+double count_of(Elements elements) { return static_cast<double>(elements.layout.size()); }
 
 }  // namespace
 
@@ -51,14 +51,14 @@ void run_opaque(const Op& operation, AxisMask axes, Elements result,
 double estimate_microseconds(const Op& operation, Elements result,
                              std::span<const Elements> inputs) {
   if (const Routine* routine = Routine::of(operation)) return routine->microseconds(result, inputs);
-  const double values = operation.updates_first_input ? size_of(inputs.back()) : 0;
+  const double values = operation.updates_first_input ? count_of(inputs.back()) : 0;
   const bool is_in_place = values > 0 && result.base != nullptr && result.base == inputs[0].base;
-  const double moving = ((is_in_place ? 0 : size_of(result)) + values) * microseconds_per_element;
+  const double moving = ((is_in_place ? 0 : count_of(result)) + values) * microseconds_per_element;
   if (&operation != &op<"matmul">()) return moving;
 
   // A thin product spends its time on reading its operands.
-  const double reading = (size_of(inputs[0]) + size_of(inputs[1])) * microseconds_per_element / 4;
-  const double terms = size_of(result) * static_cast<double>(inputs[0].layout.shape.back());
+  const double reading = (count_of(inputs[0]) + count_of(inputs[1])) * microseconds_per_element / 4;
+  const double terms = count_of(result) * static_cast<double>(inputs[0].layout.shape.back());
   return moving + reading +
          terms * product_kernels(result.dtype).multiplication_time * microseconds_per_second;
 }

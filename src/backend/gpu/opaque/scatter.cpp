@@ -11,7 +11,7 @@ namespace plait::gpu {
 namespace {
 
 /// One thread ends a line this long in less time than sorting it would take.
-constexpr int64_t longest_whole_line = 64;
+constexpr int64_t longest_unsorted_line = 64;
 
 /// With fewer threads than this, each adding into bins of its own, sorting is quicker.
 constexpr int64_t fewest_binning_threads = 4096;
@@ -64,7 +64,7 @@ void walk(Gpu& gpu, const Scatter& work, std::string_view update, int64_t walker
 }
 
 bool suits_a_thread_per_line(const Scatter& work) {
-  return work.length() <= longest_whole_line || work.lines() >= enough_threads;
+  return work.length() <= longest_unsorted_line || work.lines() >= enough_threads;
 }
 
 /// Integers have the same sum in any order.
@@ -106,7 +106,7 @@ void scatter_add(Gpu& gpu, const Scatter& work) {
   if (suits_a_thread_per_line(work)) return walk(gpu, work, by_adding, 1);
 
   // There are never more bins than values.
-  const int64_t share = std::max(work.target.extent(work.axis), longest_whole_line);
+  const int64_t share = std::max(work.target.extent(work.axis), longest_unsorted_line);
   const int64_t walkers = std::min(work.length() / share, ample_threads / work.lines());
   const bool suits_bins = walkers > 1 && walkers * work.lines() >= fewest_binning_threads &&
                           work.target.layout.ndim() < max_ndim;
